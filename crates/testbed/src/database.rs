@@ -1,0 +1,128 @@
+//! A fresh database of either kind.
+
+use std::fs::File;
+use std::panic::{self, AssertUnwindSafe};
+
+use anyhow::Result;
+use tempfile::TempDir;
+
+use crate::server::Server;
+use crate::session::Session;
+use crate::shared::shared_postgres;
+
+/// Runs a test on a fresh SQLite database and then on a fresh PostgreSQL one. A failure says which.
+pub fn each_database(mut test: impl FnMut(&TestDb)) {
+    let mut run_on = |db: TestDb| {
+        if let Err(failure) = panic::catch_unwind(AssertUnwindSafe(|| test(&db))) {
+            eprintln!("The failure above was on {}.", if db.is_postgres() { "PostgreSQL" } else { "SQLite" });
+            panic::resume_unwind(failure);
+        }
+    };
+    run_on(TestDb::sqlite());
+    if let Some(db) = TestDb::postgres() {
+        run_on(db);
+    }
+}
+
+/// An empty database, removed on drop.
+///
+/// Each query opens a [`Session`] of its own, so none holds a lock afterwards or is hurt by a server's restart.
+pub struct TestDb {
+    url: String,
+    home: Home,
+}
+
+enum Home {
+    Sqlite { _folder: TempDir },
+    Postgres { server: Server, name: String },
+}
+
+impl TestDb {
+    /// A SQLite file in a folder of its own.
+    pub fn sqlite() -> Self {
+        let folder = tempfile::Builder::new().prefix("backshift-sqlite-").tempdir().expect("creating a folder");
+        let path = folder.path().join("test.db");
+        File::create(&path).expect("creating a SQLite file");
+        Self { url: path.display().to_string(), home: Home::Sqlite { _folder: folder } }
+    }
+
+    /// A database on the [shared server](shared_postgres), if there is one.
+    pub fn postgres() -> Option<Self> {
+        shared_postgres().map(Self::on)
+    }
+
+    /// A database on the given server.
+    pub fn on(server: &Server) -> Self {
+        let name = server.create_named_database();
+        Self { url: server.url(&name), home: Home::Postgres { server: server.clone(), name } }
+    }
+
+    /// What `--db` takes: a file's path or a `postgres://` URL.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    pub fn is_postgres(&self) -> bool {
+        matches!(self.home, Home::Postgres { .. })
+    }
+
+    /// A connection that stays open.
+    #[track_caller]
+    pub fn session(&self) -> Session {
+        self.try_session().expect("connecting to the test database")
+    }
+
+    /// See [`Session::try_execute`].
+    pub fn try_execute(&self, script: &str) -> Result<()> {
+        self.try_session()?.try_execute(script)
+    }
+
+    /// See [`Session::execute`].
+    #[track_caller]
+    pub fn execute(&self, script: &str) {
+        self.session().execute(script);
+    }
+
+    /// See [`Session::try_rows`].
+    pub fn try_rows(&self, query: &str) -> Result<Vec<Vec<String>>> {
+        self.try_session()?.try_rows(query)
+    }
+
+    /// See [`Session::rows`].
+    #[track_caller]
+    pub fn rows(&self, query: &str) -> Vec<Vec<String>> {
+        self.session().rows(query)
+    }
+
+    /// See [`Session::column`].
+    #[track_caller]
+    pub fn column(&self, query: &str) -> Vec<String> {
+        self.session().column(query)
+    }
+
+    /// See [`Session::one`].
+    #[track_caller]
+    pub fn one(&self, query: &str) -> String {
+        self.session().one(query)
+    }
+
+    /// See [`Session::count`].
+    #[track_caller]
+    pub fn count(&self, query: &str) -> i64 {
+        self.session().count(query)
+    }
+
+    fn try_session(&self) -> Result<Session> {
+        if self.is_postgres() { Session::postgres(&self.url) } else { Session::sqlite(&self.url) }
+    }
+}
+
+impl Drop for TestDb {
+    fn drop(&mut self) {
+        if let Home::Postgres { server, name } = &self.home
+            && let Err(error) = server.drop_database(name)
+        {
+            eprintln!("could not drop the database {name}: {error:#}");
+        }
+    }
+}
