@@ -1,0 +1,1 @@
+create table ticks (tick integer not null);

@@ -1,0 +1,195 @@
+//! A workload's figures, judged against its targets, as a table or as JSON.
+
+use std::fmt;
+
+use comfy_table::{CellAlignment, Table, presets};
+use serde::Serialize;
+
+use super::contest::{Entry, Outcome};
+use super::workload::{Sample, Target, Workload};
+
+#[derive(Serialize)]
+pub struct Report {
+    workload: &'static str,
+    items: &'static str,
+    size: u64,
+    repeat: u32,
+    contenders: Vec<Line>,
+}
+
+#[derive(Serialize)]
+struct Line {
+    name: &'static str,
+    #[serde(flatten)]
+    result: LineResult,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "status", rename_all = "lowercase")]
+enum LineResult {
+    Measured {
+        #[serde(flatten)]
+        figures: Figures,
+        targets: Vec<Verdict>,
+    },
+    Skipped {
+        reason: String,
+    },
+    Failed {
+        reason: String,
+    },
+}
+
+#[derive(Serialize)]
+struct Figures {
+    seconds: f64,
+    per_second: f64,
+    peak_rss_mb: Option<f64>,
+    all_seconds: Vec<f64>,
+}
+
+#[derive(Serialize)]
+struct Verdict {
+    target: String,
+    /// A ratio to the peer, or megabytes. Absent, like `met`, when the peer was not measured.
+    reached: Option<f64>,
+    unit: &'static str,
+    met: Option<bool>,
+}
+
+impl Report {
+    pub fn new(workload: &Workload, size: u64, repeat: u32, entries: Vec<Entry>) -> Self {
+        let seconds_of = |peer: &str| match &entries.iter().find(|entry| entry.contender.name == peer)?.outcome {
+            Outcome::Measured(samples) => Some(median_seconds(samples)),
+            Outcome::Skipped(_) | Outcome::Failed(_) => None,
+        };
+        let line = |Entry { contender, outcome }: &Entry| {
+            let result = match outcome {
+                Outcome::Measured(samples) => {
+                    let figures = Figures::new(samples, size);
+                    let targets = contender.targets.iter().map(|target| judge(*target, &figures, seconds_of)).collect();
+                    LineResult::Measured { figures, targets }
+                }
+                Outcome::Skipped(reason) => LineResult::Skipped { reason: reason.clone() },
+                Outcome::Failed(reason) => LineResult::Failed { reason: reason.clone() },
+            };
+            Line { name: contender.name, result }
+        };
+        let contenders = entries.iter().map(line).collect();
+        Self { workload: workload.name, items: workload.items, size, repeat, contenders }
+    }
+
+    pub fn has_failure(&self) -> bool {
+        self.contenders.iter().any(|line| matches!(line.result, LineResult::Failed { .. }))
+    }
+}
+
+impl Figures {
+    fn new(samples: &[Sample], size: u64) -> Self {
+        let seconds = median_seconds(samples);
+        let peak_rss_bytes = samples.iter().filter_map(|sample| sample.peak_rss_bytes).max();
+        Self {
+            seconds,
+            per_second: size as f64 / seconds,
+            peak_rss_mb: peak_rss_bytes.map(|bytes| bytes as f64 / 1e6),
+            all_seconds: samples.iter().map(|sample| sample.seconds).collect(),
+        }
+    }
+}
+
+fn median_seconds(samples: &[Sample]) -> f64 {
+    let mut seconds: Vec<_> = samples.iter().map(|sample| sample.seconds).collect();
+    seconds.sort_by(f64::total_cmp);
+    f64::midpoint(seconds[(seconds.len() - 1) / 2], seconds[seconds.len() / 2])
+}
+
+fn judge(target: Target, own: &Figures, seconds_of: impl Fn(&str) -> Option<f64>) -> Verdict {
+    match target {
+        Target::RateAtLeast { times, peer } => {
+            let reached = seconds_of(peer).map(|seconds| seconds / own.seconds);
+            let target = format!("at least {times}× the rate of {peer}");
+            Verdict { target, reached, unit: "×", met: reached.map(|ratio| ratio >= times) }
+        }
+        Target::TimeAtMost { times, peer } => {
+            let reached = seconds_of(peer).map(|seconds| own.seconds / seconds);
+            let target = format!("at most {times}× the time of {peer}");
+            Verdict { target, reached, unit: "×", met: reached.map(|ratio| ratio <= times) }
+        }
+        Target::MemoryUnder { megabytes } => {
+            let reached = own.peak_rss_mb;
+            let target = format!("under {megabytes} MB");
+            Verdict { target, reached, unit: "MB", met: reached.map(|peak| peak < megabytes) }
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { target, unit, .. } = self;
+        match self.reached.zip(self.met) {
+            Some((reached, met)) => write!(f, "{target}: {reached:.2} {unit}, {}", if met { "met" } else { "MISSED" }),
+            None => write!(f, "{target}: not measured"),
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut table = Table::new();
+        table.load_style(presets::ASCII_MARKDOWN);
+        table.set_header(["Contender", "Seconds", "Per second", "Peak MB", "Target"]);
+        let mut notes = String::new();
+        for Line { name, result } in &self.contenders {
+            match result {
+                LineResult::Measured { figures, targets } => {
+                    table.add_row([
+                        name.to_string(),
+                        format!("{:.3}", figures.seconds),
+                        format!("{:.0}", figures.per_second),
+                        figures.peak_rss_mb.map(|peak| format!("{peak:.0}")).unwrap_or_default(),
+                        targets.iter().map(Verdict::to_string).collect::<Vec<_>>().join("\n"),
+                    ]);
+                }
+                LineResult::Skipped { reason } => notes += &format!("{name} was skipped: {reason}\n"),
+                LineResult::Failed { reason } => notes += &format!("{name} FAILED: {reason}\n"),
+            }
+        }
+        for numbers in table.column_iter_mut().skip(1).take(3) {
+            numbers.set_cell_alignment(CellAlignment::Right);
+        }
+        write!(f, "{}: {} {}, median of {}\n\n{table}\n{notes}", self.workload, self.size, self.items, self.repeat)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn figures(seconds: &[f64]) -> Figures {
+        let sample = |&seconds: &f64| Sample { seconds, peak_rss_bytes: Some((seconds * 50e6) as u64) };
+        Figures::new(&seconds.iter().map(sample).collect::<Vec<_>>(), 100)
+    }
+
+    #[test]
+    fn time_is_the_median_and_memory_the_highest() {
+        let odd = figures(&[9.0, 1.0, 2.0]);
+        assert_eq!((odd.seconds, odd.per_second, odd.peak_rss_mb), (2.0, 50.0, Some(450.0)));
+        assert_eq!(figures(&[9.0, 1.0, 2.0, 4.0]).seconds, 3.0);
+    }
+
+    #[test]
+    fn each_target_is_judged_in_its_own_direction() {
+        let verdict = |target, peer_seconds| {
+            let verdict = judge(target, &figures(&[2.0]), |_| peer_seconds);
+            verdict.reached.zip(verdict.met)
+        };
+        let faster = Target::RateAtLeast { times: 2.0, peer: "peer" };
+        assert_eq!(verdict(faster, Some(5.0)), Some((2.5, true)));
+        assert_eq!(verdict(faster, Some(3.0)), Some((1.5, false)));
+        assert_eq!(verdict(faster, None), None);
+        let not_much_slower = Target::TimeAtMost { times: 3.0, peer: "peer" };
+        assert_eq!(verdict(not_much_slower, Some(1.0)), Some((2.0, true)));
+        assert_eq!(verdict(not_much_slower, Some(0.5)), Some((4.0, false)));
+        assert_eq!(verdict(Target::MemoryUnder { megabytes: 100.0 }, None), Some((100.0, false)));
+    }
+}

@@ -1,0 +1,101 @@
+//! What trials run on: fresh databases, the backshift binary and the peers' runtimes.
+
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use backshift_testbed::{Options, Postgres, Server, TestDb};
+
+use super::process;
+use super::tool::{JDBC_JAR, Tool};
+use super::workload::Sample;
+use crate::workspace;
+
+pub struct Rig {
+    backshift: Option<PathBuf>,
+    given_server: Option<Server>,
+    scratch_server: Option<Postgres>,
+}
+
+impl Rig {
+    /// Builds and starts only what is needed and was not given.
+    pub fn assemble(needs: &[&Tool], binary: Option<&Path>, server_url: Option<&str>) -> Result<Self> {
+        let given_server = server_url.map(Server::at).transpose().context("--db")?;
+        let backshift = match binary {
+            Some(path) => Some(path.canonicalize().with_context(|| format!("--bin {}", path.display()))?),
+            None => needs.contains(&&Tool::Backshift).then(workspace::build_backshift).transpose()?,
+        };
+        let needs_scratch = given_server.is_none() && needs.contains(&&Tool::Postgres);
+        let scratch_server = needs_scratch.then(|| Postgres::start_with(Options::default().durable())).flatten();
+        Ok(Self { backshift, given_server, scratch_server })
+    }
+
+    pub fn has(&self, tool: Tool) -> bool {
+        (tool == Tool::Postgres && self.given_server.is_some()) || tool.is_installed()
+    }
+
+    /// A fresh database, loaded by scripts under `bench/`, with statistics and no dirty pages.
+    pub fn postgres(&self, scripts: &[&str], size: u64) -> Result<TestDb> {
+        let server = self.given_server.as_ref().or(self.scratch_server.as_deref());
+        let db = TestDb::on(server.context("the contender does not say that it needs PostgreSQL")?);
+        load(&db, scripts, size)?;
+        db.try_execute("vacuum analyze")?;
+        db.try_execute("checkpoint")?;
+        Ok(db)
+    }
+
+    /// Like [`postgres`](Self::postgres), in a SQLite file.
+    pub fn sqlite(&self, scripts: &[&str], size: u64) -> Result<TestDb> {
+        let db = TestDb::sqlite();
+        db.try_rows("pragma journal_mode = wal")?;
+        load(&db, scripts, size)?;
+        db.try_execute("analyze")?;
+        Ok(db)
+    }
+
+    /// Runs backshift on a project under `bench/`, timed as a whole process.
+    pub fn backshift(&self, project: &str, db: &TestDb, args: &[&str]) -> Result<Sample> {
+        let binary = self.backshift.as_ref().context("the contender does not say that it needs backshift")?;
+        let mut command = Command::new(binary);
+        command.arg("--project").arg(bench_path(project)).args(["--db", db.url()]).args(args);
+        Ok(process::run(&mut command)?.sample)
+    }
+}
+
+/// Times a statement on a connection that is already open.
+pub fn statement(db: &TestDb, sql: &str) -> Result<Sample> {
+    let mut session = db.session();
+    let started = Instant::now();
+    session.try_execute(sql)?;
+    Ok(Sample { seconds: started.elapsed().as_secs_f64(), peak_rss_bytes: None })
+}
+
+/// Compiles and runs a JDBC peer under `bench/`.
+pub fn java(source: &str, db: &TestDb, args: &[&str]) -> Result<Sample> {
+    let (source, classes) = (bench_path(source), tempfile::tempdir()?);
+    process::run(Command::new("javac").arg("-d").arg(classes.path()).arg(bench_path("common/Jdbc.java")).arg(&source))?;
+    let class_path = env::join_paths([Path::new(JDBC_JAR), classes.path()])?;
+    let class = source.file_stem().context("a Java file is named after its class")?;
+    process::run_self_timed(
+        Command::new("java").arg("-cp").arg(class_path).arg(class).args(args).env("BENCH_DB", db.url()),
+    )
+}
+
+/// Runs a Python peer under `bench/`.
+pub fn python(script: &str, db: &TestDb, args: &[&str]) -> Result<Sample> {
+    process::run_self_timed(Command::new("python3").arg(bench_path(script)).args(args).env("BENCH_DB", db.url()))
+}
+
+fn load(db: &TestDb, scripts: &[&str], size: u64) -> Result<()> {
+    scripts.iter().try_for_each(|script| {
+        let sql = fs::read_to_string(bench_path(script)).with_context(|| format!("reading {script}"))?;
+        db.try_execute(&sql.replace(":size", &size.to_string())).with_context(|| format!("running {script}"))
+    })
+}
+
+fn bench_path(path: &str) -> PathBuf {
+    workspace::root().join("bench").join(path)
+}
