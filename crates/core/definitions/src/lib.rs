@@ -1,0 +1,23 @@
+//! Reading definitions from YAML, with the place of everything in its file, and reporting what is wrong with them.
+//!
+//! A feature describes its definitions as `serde` types. [`Document::decode`] fills them and reports every
+//! mistake that it meets instead of stopping at the first; the same types give the JSON Schema.
+
+mod decode;
+mod diagnostic;
+mod field;
+mod folder;
+mod name;
+mod shapes;
+mod source;
+mod text;
+mod yaml;
+
+pub use diagnostic::{Diagnostic, Diagnostics, Severity, closest, did_you_mean};
+pub use field::{Conventions, Field, FieldDef, Fields, expand_fields};
+pub use folder::{Folder, MAX_FILE_BYTES, PROJECT_FILE, decode_text, find_definitions, relative_to};
+pub use name::{Name, check_name};
+pub use shapes::{Entries, OneOrMany, ScalarOrMap, SequenceOrMap, Spanned};
+pub use source::{Source, Span, mask_passwords};
+pub use text::{LongText, Text};
+pub use yaml::{Document, parse};

@@ -1,0 +1,96 @@
+//! Names of definitions and their parts.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Diagnostics, Spanned};
+
+/// PostgreSQL cuts longer identifiers in silence.
+const MAX_BYTES: usize = 63;
+
+/// A name that keeps its spelling and compares without regard to case.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Name(Arc<str>);
+
+impl Name {
+    fn folded(&self) -> impl Iterator<Item = char> {
+        self.0.chars().flat_map(char::to_uppercase)
+    }
+
+    /// One spelling for all names that are equal.
+    pub fn key(&self) -> String {
+        self.folded().collect()
+    }
+
+    pub fn is(&self, other: &str) -> bool {
+        self.folded().eq(other.chars().flat_map(char::to_uppercase))
+    }
+}
+
+/// Reports a name that could not be written in meta-SQL or as an identifier.
+pub fn check_name(what: &str, name: &Spanned<Name>, diagnostics: &mut Diagnostics) {
+    if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '#' | '$' | '-')) {
+        diagnostics.error(&name.span, format!("`{name}` cannot name a {what}")).help("use letters, digits and `_`");
+    } else if name.len() > MAX_BYTES {
+        diagnostics.error(&name.span, format!("the name of this {what} is longer than {MAX_BYTES} bytes"));
+    }
+}
+
+impl From<&str> for Name {
+    fn from(text: &str) -> Self {
+        Self(text.into())
+    }
+}
+
+impl Deref for Name {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Self) -> bool {
+        self.is(other)
+    }
+}
+
+impl Eq for Name {}
+
+impl Ord for Name {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.folded().cmp(other.folded())
+    }
+}
+
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.folded().for_each(|c| c.hash(state));
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl AsRef<str> for Name {
+    fn as_ref(&self) -> &str {
+        self
+    }
+}
