@@ -112,7 +112,11 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    fn visit_entries<'de, V: Visitor<'de>>(self, entries: Vec<&'a (Node, Node)>, visitor: V) -> Result<V::Value, Error> {
+    fn visit_entries<'de, V: Visitor<'de>>(
+        self,
+        entries: Vec<&'a (Node, Node)>,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         let nodes: Vec<_> = entries.into_iter().flat_map(|(key, value)| [key, value]).collect();
         visitor.visit_map(Children { decoder: self, nodes: nodes.into_iter() })
     }

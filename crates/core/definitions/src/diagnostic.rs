@@ -59,7 +59,8 @@ impl fmt::Display for Diagnostic {
             // One line of a long statement is enough to find it by.
             let first_line = span.text().lines().next().unwrap_or_default();
             let marked = AnnotationKind::Primary.span(span.range.start..span.range.start + first_line.len());
-            group = group.element(Snippet::source(span.source.public_text()).path(&span.source.path).annotation(marked));
+            group =
+                group.element(Snippet::source(span.source.public_text()).path(&span.source.path).annotation(marked));
         }
         if let Some(help) = &self.help {
             group = group.element(Level::HELP.message(help));
@@ -156,9 +157,9 @@ impl fmt::Display for Diagnostics {
 /// The candidate that `written` is most likely a slip for.
 pub fn closest<T: AsRef<str>>(written: &str, candidates: impl IntoIterator<Item = T>) -> Option<T> {
     let written: String = written.to_lowercase().chars().take(100).collect();
-    let scored = candidates.into_iter().map(|candidate| {
-        (strsim::damerau_levenshtein(&written, &candidate.as_ref().to_lowercase()), candidate)
-    });
+    let scored = candidates
+        .into_iter()
+        .map(|candidate| (strsim::damerau_levenshtein(&written, &candidate.as_ref().to_lowercase()), candidate));
     let (distance, best) = scored.min_by_key(|(distance, _)| *distance)?;
     (distance <= written.len().max(best.as_ref().len()).div_ceil(3)).then_some(best)
 }

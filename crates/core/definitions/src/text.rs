@@ -60,7 +60,8 @@ impl Text {
         if self.style != ScalarStyle::Plain {
             return Ok(());
         }
-        let (before, after) = (&self.span.source.text[..self.span.range.start], &self.span.source.text[self.span.range.end..]);
+        let (before, after) =
+            (&self.span.source.text[..self.span.range.start], &self.span.source.text[self.span.range.end..]);
         let word_before = before.trim_end_matches(' ').rsplit([' ', '\n']).next().unwrap_or_default();
         if after.trim_start_matches([' ', '\t']).starts_with('#') {
             Err(self.garbled("YAML reads ` #` as the start of a comment, so the rest of this line is lost"))

@@ -1,0 +1,63 @@
+//! One file for each command.
+
+mod cancel;
+mod check;
+mod deploy;
+mod explain;
+mod init;
+mod restart;
+mod run;
+mod runs;
+mod schema;
+mod show;
+mod sql;
+
+use std::process::ExitCode;
+
+use super::Context;
+
+type Outcome = backshift::Result<ExitCode>;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Make a new project with a working example
+    Init(init::Arguments),
+    /// Find the mistakes in the definitions, without changing anything
+    Check,
+    /// Build the tables and store the definitions in the database
+    Deploy(deploy::Arguments),
+    /// Run a program to its end
+    Run(run::Arguments),
+    /// Go on with a run that failed or was abandoned, from its last commit
+    Restart(restart::Arguments),
+    /// Give up a run; what it has committed stays
+    Cancel(cancel::Arguments),
+    /// List runs, newest first
+    Runs(runs::Arguments),
+    /// Show a run with its timings and its log
+    Show(show::Arguments),
+    /// Tell how each step of a program would be batched, and why
+    Explain(explain::Arguments),
+    /// Run SQL, with meta-SQL and exact arithmetic
+    Sql(sql::Arguments),
+    /// Print the JSON Schema of definitions, for editors
+    Schema,
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Outcome {
+        match self {
+            Self::Init(arguments) => init::run(context, arguments),
+            Self::Check => check::run(context),
+            Self::Deploy(arguments) => deploy::run(context, &arguments),
+            Self::Run(arguments) => run::run(context, arguments),
+            Self::Restart(arguments) => restart::run(context, &arguments),
+            Self::Cancel(arguments) => cancel::run(context, &arguments),
+            Self::Runs(arguments) => runs::run(context, arguments),
+            Self::Show(arguments) => show::run(context, &arguments),
+            Self::Explain(arguments) => explain::run(context, &arguments),
+            Self::Sql(arguments) => sql::run(context, &arguments),
+            Self::Schema => Ok(schema::run()),
+        }
+    }
+}

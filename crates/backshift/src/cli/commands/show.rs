@@ -1,0 +1,104 @@
+use std::process::ExitCode;
+
+use backshift::{Level, RunDetails};
+
+use super::runs::{moment, seconds, status};
+use super::{Context, Outcome};
+use crate::cli::output::{counted, table};
+
+/// What fits on a few screens.
+const DEFAULT_LINES: u32 = 100;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The run's number
+    run: i64,
+    /// Show the last N lines of the log [default: 100, or with --json all]
+    #[arg(long, value_name = "N")]
+    lines: Option<u32>,
+}
+
+pub fn run(context: &Context, arguments: &Arguments) -> Outcome {
+    let lines = arguments.lines.or((!context.output.json).then_some(DEFAULT_LINES));
+    let details = context.engine.show(arguments.run, lines)?;
+    context.output.result(&details, || {
+        let parts = [summary(&details), instances(&details), timings(&details), log(&details, lines)];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+    });
+    Ok(ExitCode::SUCCESS)
+}
+
+fn summary(RunDetails { report, .. }: &RunDetails) -> String {
+    let params: Vec<_> =
+        report.params.iter().map(|(name, value)| format!("{name}={}", value.as_deref().unwrap_or_default())).collect();
+    let facts = [
+        ("started", moment(report.started_at)),
+        ("seconds", seconds(report)),
+        ("as of", report.as_of.to_string()),
+        ("run control", report.run_control.clone()),
+        ("parameters", params.join(" ")),
+        ("definitions", format!("version {}", report.deployment)),
+        ("committed", if report.rows > 0 && !report.dry_run { counted(report.rows, "row") } else { String::new() }),
+        ("restarts", if report.restarts > 0 { report.restarts.to_string() } else { String::new() }),
+        ("checkpoint", report.checkpoint.clone().unwrap_or_default()),
+    ];
+    let lines =
+        facts.iter().filter(|(_, value)| !value.is_empty()).map(|(label, value)| format!("\n  {label:<12} {value}"));
+    format!("Run {} of {}: {}{}", report.run, report.name, status(report), lines.collect::<String>())
+}
+
+fn instances(RunDetails { report, .. }: &RunDetails) -> String {
+    let rows = report.instances.iter().map(|one| {
+        vec![
+            one.instance.to_string(),
+            one.status.to_string(),
+            one.rows.to_string(),
+            one.checkpoint.clone().unwrap_or_default(),
+        ]
+    });
+    if report.instances.is_empty() {
+        String::new()
+    } else {
+        table(&["INSTANCE", "STATUS", "ROWS", "CHECKPOINT"], &[0, 2], rows)
+    }
+}
+
+fn timings(details: &RunDetails) -> String {
+    let rows = details.timings.iter().map(|timing| {
+        let (executions, rows) = (timing.executions.to_string(), timing.rows.to_string());
+        vec![
+            timing.step.clone(),
+            timing.action.clone(),
+            timing.tier.to_string(),
+            executions,
+            rows,
+            format!("{:.3}", timing.seconds),
+        ]
+    });
+    if details.timings.is_empty() {
+        String::new()
+    } else {
+        table(&["STEP", "ACTION", "TIER", "EXECUTIONS", "ROWS", "SECONDS"], &[3, 4, 5], rows)
+    }
+}
+
+fn log(details: &RunDetails, limit: Option<u32>) -> String {
+    let is_cut = limit.is_some_and(|limit| details.log.len() == limit as usize);
+    let lines = details.log.iter().map(|line| {
+        let instance =
+            if line.instance == details.report.run { String::new() } else { format!("[{}] ", line.instance) };
+        let level = if line.level == Level::Info { String::new() } else { format!("{}: ", line.level.name()) };
+        format!(
+            "{}  {instance}{level}{}{}",
+            moment(line.at),
+            line.text,
+            if line.rolled_back { " (rolled back)" } else { "" }
+        )
+    });
+    is_cut
+        .then(|| "(`--lines N` shows earlier lines)".to_owned())
+        .into_iter()
+        .chain(lines)
+        .collect::<Vec<_>>()
+        .join("\n")
+}

@@ -1,0 +1,59 @@
+//! Results on standard output, everything else on standard error.
+
+use std::io::{self, BufWriter, Write};
+
+use comfy_table::{CellAlignment, Table, presets};
+use serde::Serialize;
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    /// Prints the value as JSON, or else the text for people.
+    pub fn result(self, value: &impl Serialize, text: impl FnOnce() -> String) {
+        if self.json {
+            return self.json(value);
+        }
+        // A reader that has gone, such as `head`, is not this command's failure.
+        _ = writeln!(io::stdout(), "{}", printable(text().trim_end()));
+    }
+
+    /// Prints the value only if JSON was asked for.
+    pub fn json(self, value: &impl Serialize) {
+        if self.json {
+            let mut out = BufWriter::new(io::stdout().lock());
+            _ = serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from).and_then(|()| writeln!(out));
+        }
+    }
+}
+
+pub fn complain(text: &str) {
+    _ = io::stderr().write_all(format!("{}\n", printable(text)).as_bytes());
+}
+
+/// Data must not be able to send commands to the terminal.
+fn printable(text: &str) -> String {
+    text.chars()
+        .map(|c| if c.is_control() && c != '\n' && c != '\t' { char::REPLACEMENT_CHARACTER } else { c })
+        .collect()
+}
+
+/// Columns whose numbers are in `numeric` are aligned to the right.
+pub fn table<H: ToString>(header: &[H], numeric: &[usize], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header.iter().map(H::to_string)).add_rows(rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        if numeric.contains(&index) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.trim_fmt()
+}
+
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+}

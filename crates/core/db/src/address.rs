@@ -1,0 +1,71 @@
+//! Where a database is.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use backshift_sql::Dialect;
+
+use crate::postgres::Server;
+
+/// Printing one never shows a password.
+#[derive(Clone)]
+pub struct Address(pub(crate) Location);
+
+#[derive(Clone)]
+pub(crate) enum Location {
+    File(PathBuf),
+    Memory,
+    Postgres(Arc<Server>),
+}
+
+impl Address {
+    /// Reads a `postgres://` URL, or the path of an SQLite file, which is taken from `base`.
+    pub fn parse(text: &str, base: &Path) -> Result<Self, String> {
+        let scheme = text.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
+        let expected = "give a `postgres://user@host/database` URL or the path of an SQLite file";
+        match scheme.as_deref() {
+            Some("postgres" | "postgresql") => Ok(Self(Location::Postgres(Server::parse(text)?.into()))),
+            Some(_) => Err(format!("the database URL has an unknown scheme; {expected}")),
+            // Neither a mistyped URL nor libpq's `host=… password=…` should become a file.
+            None if text.trim().is_empty()
+                || text.starts_with([':'])
+                || text.starts_with("postgres:")
+                || text.contains('=') =>
+            {
+                Err(format!("this does not name a database; {expected}"))
+            }
+            None => Ok(Self(Location::File(base.join(text)))),
+        }
+    }
+
+    /// An empty SQLite database that lasts as long as its connection.
+    pub fn memory() -> Self {
+        Self(Location::Memory)
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        if let Location::Postgres(_) = self.0 { Dialect::Postgres } else { Dialect::Sqlite }
+    }
+
+    /// Whether connecting would create it.
+    pub fn is_missing_file(&self) -> bool {
+        matches!(&self.0, Location::File(path) if !path.exists())
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Location::File(path) => path.display().fmt(f),
+            Location::Memory => f.write_str("memory"),
+            Location::Postgres(server) => server.fmt(f),
+        }
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,294 @@
+//! One connection, as the engine uses it.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use backshift_sql::script::{Verb, verb};
+use backshift_sql::{Dialect, Table, TableName, exact};
+use backshift_value::{DateTime, FieldType, Value};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use crate::address::Location;
+use crate::driver::Driver;
+use crate::postgres::Postgres;
+use crate::sqlite::Sqlite;
+use crate::{Address, Error, ErrorKind, Interrupter, Pipeline, Prepared, Result, Row, Sink, Token};
+
+/// Tells the time in place of the database's clock.
+pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+
+/// What a project asks of every session.
+#[derive(Clone)]
+pub struct Settings {
+    pub search_path: Vec<String>,
+    pub timezone: TimeZone,
+    pub clock: Option<Clock>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { search_path: Vec::new(), timezone: TimeZone::UTC, clock: None }
+    }
+}
+
+/// Parameters are written `$1`, `$2` and so on, for both databases.
+pub struct Db {
+    pub(crate) driver: Box<dyn Driver>,
+    address: Address,
+    settings: Settings,
+    tables: HashMap<TableName, Option<Arc<Table>>>,
+}
+
+impl Db {
+    pub fn open(address: &Address, settings: &Settings) -> Result<Self> {
+        let driver: Result<Box<dyn Driver>> = match &address.0 {
+            Location::File(path) => Sqlite::open(Some(path)).map(|driver| Box::new(driver) as _),
+            Location::Memory => Sqlite::open(None).map(|driver| Box::new(driver) as _),
+            Location::Postgres(server) => Postgres::connect(server).map(|driver| Box::new(driver) as _),
+        };
+        let driver = driver.map_err(|error| Error::new(error.kind, format!("cannot open {address}: {error}")))?;
+        let mut db = Self { driver, address: address.clone(), settings: Settings::default(), tables: HashMap::new() };
+        db.configure(settings)?;
+        Ok(db)
+    }
+
+    /// A second connection like this one.
+    pub fn another(&self) -> Result<Self> {
+        Self::open(&self.address, &self.settings)
+    }
+
+    pub fn configure(&mut self, settings: &Settings) -> Result<()> {
+        if settings.search_path != self.settings.search_path || settings.timezone != self.settings.timezone {
+            self.driver.configure(settings)?;
+            self.forget_catalog();
+        }
+        self.settings = settings.clone();
+        Ok(())
+    }
+
+    pub fn address(&self) -> &Address {
+        &self.address
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.address.dialect()
+    }
+
+    /// By the database's clock, which all machines share.
+    pub fn now(&self) -> Timestamp {
+        match &self.settings.clock {
+            Some(clock) => clock(),
+            None => Timestamp::now().saturating_add(self.driver.clock_skew()).unwrap_or_else(|_| Timestamp::now()),
+        }
+    }
+
+    /// For the engine's own columns.
+    pub fn utc_now(&self) -> DateTime {
+        TimeZone::UTC.to_datetime(self.now())
+    }
+
+    /// The wall clock in the project's time zone.
+    pub fn local_now(&self) -> DateTime {
+        self.settings.timezone.to_datetime(self.now())
+    }
+
+    /// Compiles a user's statement. On SQLite its arithmetic and assignments become exact.
+    pub fn prepare(&mut self, sql: &str, parameters: &[Option<FieldType>]) -> Result<Prepared> {
+        let dialect = self.dialect();
+        if dialect == Dialect::Sqlite
+            && matches!(verb(sql, dialect), Verb::Query | Verb::Write)
+            && let Ok(exact) = exact::rewrite(sql, parameters, &mut |name| self.table(name).ok().flatten())
+        {
+            // The errors in the author's own text are easier to understand.
+            return self
+                .driver
+                .prepare(&exact, parameters)
+                .map_err(|error| self.driver.prepare(sql, parameters).err().unwrap_or(error));
+        }
+        self.driver.prepare(sql, parameters)
+    }
+
+    /// Gives the number of rows changed, or else returned.
+    #[inline]
+    pub fn run(&mut self, statement: &Prepared, parameters: &[Value], sink: Option<Sink>) -> Result<u64> {
+        self.driver.run(statement, parameters, sink)
+    }
+
+    /// The same count, and all the rows.
+    pub fn rows(&mut self, statement: &Prepared, parameters: &[Value]) -> Result<(u64, Vec<Row>)> {
+        self.driver.rows(statement, parameters)
+    }
+
+    /// The rows of a query that the engine wrote.
+    pub fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+        self.driver.query(sql, parameters)
+    }
+
+    /// The first column of the first row, or null.
+    pub fn value(&mut self, sql: &str, parameters: &[Value]) -> Result<Value> {
+        Ok(self.query(sql, parameters)?.into_iter().flatten().next().unwrap_or_default())
+    }
+
+    /// Runs a statement that the engine wrote, and gives the number of rows that it changed.
+    pub fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<u64> {
+        let statement = self.driver.cached(sql)?;
+        self.driver.run(&statement, parameters, None)
+    }
+
+    /// Runs DDL.
+    pub fn script(&mut self, sql: &str) -> Result<()> {
+        self.forget_catalog();
+        self.driver.script(sql)
+    }
+
+    /// In order, and as fast as the database allows. The values must already fit their columns.
+    pub fn insert_rows(&mut self, table: &TableName, columns: &[&str], rows: &[Row]) -> Result<()> {
+        if rows.is_empty() { Ok(()) } else { self.driver.insert_rows(table, columns, rows) }
+    }
+
+    /// Missing where there are no round trips to save.
+    #[inline]
+    pub fn pipeline(&mut self) -> Option<&mut dyn Pipeline> {
+        self.driver.pipeline()
+    }
+
+    /// Begins a transaction that may write. On SQLite this waits for the one write lock.
+    pub fn begin(&mut self) -> Result<()> {
+        self.driver.begin()
+    }
+
+    /// Begins a transaction that changes nothing lasting, and so keeps no writer waiting.
+    pub fn begin_reading(&mut self) -> Result<()> {
+        if self.dialect() == Dialect::Sqlite { self.driver.script("BEGIN") } else { self.begin() }
+    }
+
+    pub fn in_transaction(&self) -> bool {
+        self.driver.in_transaction()
+    }
+
+    pub fn commit(&mut self) -> Result<()> {
+        self.driver.commit(false)
+    }
+
+    pub fn commit_and_begin(&mut self) -> Result<()> {
+        self.driver.commit(true)
+    }
+
+    /// Does nothing outside a transaction.
+    pub fn rollback(&mut self) -> Result<()> {
+        self.forget_catalog();
+        self.driver.rollback()
+    }
+
+    /// Commits if `work` succeeds, and otherwise rolls back.
+    pub fn transaction<T, E: From<Error>>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
+        self.begin()?;
+        let outcome = work(self).and_then(|value| Ok(self.commit().map(|()| value)?));
+        if outcome.is_err() {
+            // The first error is the one to report.
+            _ = self.rollback();
+        }
+        outcome
+    }
+
+    pub fn savepoint(&mut self) -> Result<()> {
+        self.driver.control("SAVEPOINT backshift")
+    }
+
+    pub fn release(&mut self) -> Result<()> {
+        self.driver.control("RELEASE backshift")
+    }
+
+    /// Undoes the work since the last savepoint, and releases it.
+    pub fn undo(&mut self) -> Result<()> {
+        // SQLite ends the whole transaction for `ON CONFLICT ROLLBACK`. Going on would commit each statement alone.
+        if !self.driver.in_transaction() {
+            return Err(Error::system("the database rolled back the whole transaction"));
+        }
+        self.driver.undo("ROLLBACK TO backshift; RELEASE backshift")
+    }
+
+    /// Does `work` inside a savepoint. The inner error is its own, and has been undone.
+    pub fn tentatively<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Result<T>> {
+        self.savepoint()?;
+        let outcome = work(self);
+        if outcome.is_ok() { self.release() } else { self.undo() }.map(|()| outcome)
+    }
+
+    /// Fails now if the commit would fail on a deferred constraint.
+    pub fn check_constraints(&mut self) -> Result<()> {
+        self.driver.check_constraints()
+    }
+
+    /// Waits until no other transaction holds the lock of this name, and holds it to the end of this one.
+    pub fn serialize(&mut self, name: &str) -> Result<()> {
+        self.driver.serialize(name)
+    }
+
+    /// From now to the end of the transaction, waiting longer than this for a lock is an error. Zero is no limit.
+    pub fn limit_lock_waits(&mut self, limit: Duration) -> Result<()> {
+        self.driver.limit_lock_waits(limit)
+    }
+
+    pub fn interrupter(&self) -> Interrupter {
+        self.driver.interrupter()
+    }
+
+    /// Makes the connection wait for locks again after it was interrupted.
+    pub fn clear_interrupt(&mut self) {
+        self.driver.clear_interrupt();
+    }
+
+    /// Shows the token's owner to be alive for as long as this connection is.
+    pub fn hold(&mut self, token: Token) -> Result<()> {
+        self.driver.hold(token)
+    }
+
+    pub fn is_held(&mut self, token: Token) -> Result<bool> {
+        self.driver.is_held(token)
+    }
+
+    /// Makes the token's holders let go of what they have locked: all, or the one with this [`Db::session`].
+    pub fn evict(&mut self, token: Token, session: Option<i64>) -> Result<()> {
+        self.driver.evict(token, session)
+    }
+
+    /// Where a holder cannot be disconnected, the file that appears when it is asked to leave.
+    pub fn eviction_notice(&self, token: Token) -> Option<PathBuf> {
+        self.driver.eviction_notice(token)
+    }
+
+    /// Whether a holder may be on another machine, where only its heartbeats show that it is not cut off.
+    pub fn needs_leases(&self) -> bool {
+        self.dialect() != Dialect::Sqlite
+    }
+
+    pub fn session(&self) -> i64 {
+        self.driver.session()
+    }
+
+    /// The table or view with exactly this name, or else the only one that has it in another case.
+    pub fn table(&mut self, name: &TableName) -> Result<Option<Arc<Table>>> {
+        if let Some(known) = self.tables.get(name) {
+            return Ok(known.clone());
+        }
+        let table = self.driver.table(name)?.map(Arc::new);
+        self.tables.insert(name.clone(), table.clone());
+        Ok(table)
+    }
+
+    pub fn existing_table(&mut self, name: &TableName) -> Result<Arc<Table>> {
+        self.table(name)?.ok_or_else(|| Error::new(ErrorKind::Compile, format!("there is no table `{name}`")))
+    }
+
+    pub fn forget_catalog(&mut self) {
+        self.tables.clear();
+    }
+}

@@ -1,0 +1,154 @@
+//! What a database must provide.
+
+use std::any::Any;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use backshift_sql::{Table, TableName};
+use backshift_value::{FieldType, Value};
+use jiff::SignedDuration;
+
+use crate::{ColumnSpec, Error, Purity, Result, Settings, TableFacts};
+
+pub type Row = Vec<Value>;
+
+/// Takes each result row, and says whether it wants another.
+pub type Sink<'a> = &'a mut dyn FnMut(&mut Row) -> bool;
+
+/// Stops what a connection is doing, from another thread.
+pub type Interrupter = Arc<dyn Fn() + Send + Sync>;
+
+/// A statement that one connection has compiled.
+#[derive(Clone)]
+pub struct Prepared {
+    pub columns: Rc<[String]>,
+    pub(crate) handle: Rc<dyn Any>,
+}
+
+impl Prepared {
+    pub(crate) fn handle<T: 'static>(&self) -> Result<&T> {
+        self.handle.downcast_ref().ok_or_else(|| Error::system("a statement was run on another kind of database"))
+    }
+}
+
+/// The outcome of a statement that was sent without waiting.
+#[derive(Debug)]
+pub struct Reply {
+    /// The number of rows changed.
+    pub result: Result<u64>,
+    /// How long the caller was held up by it.
+    pub waited: Duration,
+}
+
+/// One claim on one run. It is both the fence and the name of the lock that shows its owner to be alive.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Token(pub i64);
+
+impl Token {
+    pub fn random() -> Result<Self> {
+        Ok(Self((getrandom::u64().map_err(Error::system)? >> 1) as i64))
+    }
+}
+
+/// The statements that run a block for many rows without a round trip for each.
+pub trait Pipeline {
+    fn send(&mut self, statement: &Prepared, parameters: &[Value]) -> Result<()>;
+    /// Puts what was sent on the wire, so that the server works while the caller does.
+    fn flush(&mut self);
+    /// The reply to the oldest statement sent.
+    fn receive(&mut self) -> Option<Reply>;
+    /// Prepares `sql` with the parameter types of `like`, as arrays where `arrays` says so, and then `extra`.
+    fn prepare_like(
+        &mut self,
+        sql: &str,
+        like: &Prepared,
+        arrays: &[bool],
+        extra: &[Option<FieldType>],
+    ) -> Result<Prepared>;
+    /// The type that the database gave a parameter, to hold against [`TableFacts::equality`].
+    fn parameter_type(&self, statement: &Prepared, index: usize) -> Option<u32>;
+    /// While on, an update or delete finds its rows by index, and so locks them in the order asked for.
+    fn prefer_indexes(&mut self, on: bool);
+    /// By the exact name.
+    fn table_facts(&mut self, name: &TableName) -> Result<Option<TableFacts>>;
+    /// The least pure function of this name.
+    fn function_purity(&mut self, name: &str) -> Result<Purity>;
+}
+
+pub(crate) trait Driver {
+    fn configure(&mut self, settings: &Settings) -> Result<()>;
+    /// How far the database's clock is ahead of this machine's.
+    fn clock_skew(&self) -> SignedDuration;
+
+    fn prepare(&mut self, sql: &str, parameters: &[Option<FieldType>]) -> Result<Prepared>;
+    /// Gives the number of rows changed, or else returned.
+    fn run(&mut self, statement: &Prepared, parameters: &[Value], sink: Option<Sink>) -> Result<u64>;
+    /// Runs statements that have no parameters.
+    fn script(&mut self, sql: &str) -> Result<()>;
+    /// The same, where only a later statement needs to learn of a failure.
+    fn control(&mut self, sql: &'static str) -> Result<()>;
+    /// Rolls back to a savepoint, and forgets the replies that nobody has taken.
+    fn undo(&mut self, sql: &'static str) -> Result<()>;
+    fn insert_rows(&mut self, table: &TableName, columns: &[&str], rows: &[Row]) -> Result<()>;
+    fn pipeline(&mut self) -> Option<&mut dyn Pipeline>;
+
+    fn begin(&mut self) -> Result<()>;
+    /// With `again`, the next transaction begins at once.
+    fn commit(&mut self, again: bool) -> Result<()>;
+    fn rollback(&mut self) -> Result<()>;
+    fn in_transaction(&self) -> bool;
+    /// Fails now if the commit would fail on a deferred constraint.
+    fn check_constraints(&mut self) -> Result<()>;
+    /// Waits until no other transaction holds the lock of this name, and holds it to the end of this one.
+    fn serialize(&mut self, name: &str) -> Result<()>;
+    /// From now to the end of the transaction, waiting longer than this for a lock is an error.
+    fn limit_lock_waits(&mut self, limit: Duration) -> Result<()>;
+
+    fn interrupter(&self) -> Interrupter;
+    fn clear_interrupt(&mut self);
+    /// Shows the token's owner to be alive for as long as this connection is.
+    fn hold(&mut self, token: Token) -> Result<()>;
+    fn is_held(&mut self, token: Token) -> Result<bool>;
+    /// Makes the holders let go of what they have locked: all of them, or the one with this session number.
+    fn evict(&mut self, token: Token, session: Option<i64>) -> Result<()>;
+    fn eviction_notice(&self, token: Token) -> Option<PathBuf>;
+    fn session(&self) -> i64;
+
+    fn table(&mut self, name: &TableName) -> Result<Option<Table>>;
+    fn column_sql(&self, column: &ColumnSpec) -> String;
+    fn alter_column(&mut self, table: &Table, old: &ColumnSpec, new: &ColumnSpec) -> Result<()>;
+    fn ensure_schema(&mut self, schema: &str) -> Result<String>;
+    /// The statements that would give a rebuilt view its privileges again.
+    fn grants(&mut self, view: &TableName) -> Result<Vec<String>>;
+
+    fn rows(&mut self, statement: &Prepared, parameters: &[Value]) -> Result<(u64, Vec<Row>)> {
+        let mut rows = Vec::new();
+        let mut keep = |row: &mut Row| {
+            rows.push(std::mem::take(row));
+            true
+        };
+        let count = self.run(statement, parameters, Some(&mut keep))?;
+        Ok((count, rows))
+    }
+
+    /// The engine's own SQL, which is compiled once for each connection.
+    fn cached(&mut self, sql: &str) -> Result<Prepared>;
+
+    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+        let statement = self.cached(sql)?;
+        Ok(self.rows(&statement, parameters)?.1)
+    }
+}
+
+/// `INSERT INTO table (columns)`.
+pub(crate) fn insert_into(table: &TableName, columns: &[&str]) -> String {
+    let names: Vec<_> = columns.iter().map(|column| backshift_sql::quote(column)).collect();
+    format!("INSERT INTO {} ({})", table.quoted(), names.join(", "))
+}
+
+/// `$1, $2, …`, each in the given form.
+pub(crate) fn placeholders(count: usize, form: impl Fn(String) -> String) -> String {
+    (1..=count).map(|number| form(format!("${number}"))).collect::<Vec<_>>().join(", ")
+}

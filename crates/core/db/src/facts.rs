@@ -1,0 +1,68 @@
+//! What the catalog says about the side effects of using a table or a function.
+
+use std::collections::HashMap;
+
+use backshift_sql::TableName;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Event {
+    Insert,
+    Update,
+    Delete,
+}
+
+#[derive(Debug, Default)]
+pub struct TableFacts {
+    /// The same for a partitioned table and all its partitions.
+    pub id: i64,
+    pub view_query: Option<String>,
+    /// Only this session sees it.
+    pub is_private: bool,
+    /// Why reading or writing it may do anything at all.
+    pub unknowable: Option<String>,
+    /// Why a kind of write may: a trigger, a rule, a function in a default or a check.
+    pub reactions: Vec<(Event, String)>,
+    /// The columns that a unique or exclusion constraint depends on.
+    pub unique_columns: Vec<String>,
+    /// The columns that the database computes from others.
+    pub generated_columns: Vec<String>,
+    /// What an insert draws numbers from.
+    pub sequences: Vec<String>,
+    pub parents: Vec<ForeignKey>,
+    pub children: Vec<ForeignKey>,
+    pub(crate) column_types: HashMap<String, u32>,
+}
+
+#[derive(Debug)]
+pub struct ForeignKey {
+    /// The table at the other end.
+    pub table: TableName,
+    /// One column of the referring table. A key of several columns is listed once for each.
+    pub column: String,
+    /// Deleting or changing the parent changes the child.
+    pub cascades: bool,
+}
+
+/// How much the engine can tell about two keys without asking the database.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Equality {
+    /// They are equal in the database exactly when they are equal here.
+    Exact,
+    /// They differ in the database when they differ here in more than case, spaces and punctuation.
+    Loose,
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Purity {
+    /// Its result depends on its arguments and the session alone.
+    Scalar,
+    /// The same, but over many rows or giving many: an aggregate, a window or a set.
+    Rows,
+    /// It touches no table, but each call gives another result.
+    Fresh,
+    /// It may read any table.
+    Reads,
+    /// It may do anything.
+    Volatile,
+}

@@ -1,0 +1,21 @@
+//! Connections to SQLite and PostgreSQL behind one interface, with their catalogs and their DDL.
+//!
+//! All that differs between the databases is behind the private `Driver` trait.
+
+mod address;
+mod connection;
+mod driver;
+mod error;
+mod facts;
+mod key_set;
+mod postgres;
+mod schema;
+mod sqlite;
+
+pub use address::Address;
+pub use connection::{Clock, Db, Settings};
+pub use driver::{Interrupter, Pipeline, Prepared, Reply, Row, Sink, Token};
+pub use error::{Error, ErrorKind, Result};
+pub use facts::{Equality, Event, ForeignKey, Purity, TableFacts};
+pub use key_set::KeySet;
+pub use schema::ColumnSpec;

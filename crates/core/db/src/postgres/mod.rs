@@ -1,0 +1,325 @@
+//! The PostgreSQL driver.
+
+mod catalog;
+mod prepare;
+mod server;
+mod tls;
+mod values;
+mod wire;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use backshift_sql::{Table, TableName, literal, quote};
+use backshift_value::{FieldType, Value};
+use jiff::{SignedDuration, Timestamp};
+use tokio_postgres::{SimpleQueryMessage, Statement};
+
+use crate::driver::{Driver, insert_into, placeholders};
+use crate::{
+    ColumnSpec, Error, ErrorKind, Interrupter, Pipeline, Prepared, Purity, Reply, Result, Row, Settings, Sink,
+    TableFacts, Token,
+};
+pub(crate) use server::Server;
+pub(crate) use values::type_name;
+use wire::Wire;
+
+/// Whatever the server's default, a statement must see what others have committed.
+const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED";
+
+/// The sessions in this database that hold the advisory lock `$1`.
+const HOLDERS: &str = "FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 1
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+    AND (classid::bigint << 32 | objid::bigint) = $1";
+
+pub(crate) struct Postgres {
+    wire: Wire,
+    server: Arc<Server>,
+    statements: HashMap<String, Prepared>,
+    in_transaction: bool,
+    clock_skew: SignedDuration,
+    backend: i64,
+}
+
+impl Postgres {
+    pub fn connect(server: &Arc<Server>) -> Result<Self> {
+        let mut wire = Wire::connect(server)?;
+        // Without it, a killed client's statement runs to its end, holding its locks. Not every platform has it.
+        wire.send_control("SET client_connection_check_interval = 500");
+        let setup = "SET standard_conforming_strings = on; SET DateStyle = ISO; SET TimeZone = 'UTC';
+            SELECT pg_backend_pid(), (extract(epoch FROM clock_timestamp()) * 1000000)::bigint";
+        let messages = wire.call(async |client| Ok(client.simple_query(setup).await?))?;
+        wire.failure = None;
+        let number = |index: usize| {
+            let row = messages
+                .iter()
+                .find_map(|message| if let SimpleQueryMessage::Row(row) = message { Some(row) } else { None });
+            row.and_then(|row| row.get(index)?.parse::<i64>().ok())
+                .ok_or_else(|| Error::system("the server did not tell its time"))
+        };
+        let clock_skew = SignedDuration::from_micros(number(1)? - Timestamp::now().as_microsecond());
+        Ok(Self {
+            wire,
+            server: server.clone(),
+            statements: HashMap::new(),
+            in_transaction: false,
+            clock_skew,
+            backend: number(0)?,
+        })
+    }
+
+    /// Runs a statement that ends the transaction's failed state.
+    fn recover(&mut self, sql: &str) -> Result<()> {
+        self.wire.discard();
+        self.script(sql)?;
+        self.wire.failure = None;
+        Ok(())
+    }
+}
+
+impl Driver for Postgres {
+    fn configure(&mut self, settings: &Settings) -> Result<()> {
+        let zone = literal(&settings.timezone.iana_name().unwrap_or("UTC").into());
+        self.script(&format!("SET TimeZone = {zone}; RESET search_path"))?;
+        self.wire.zone = settings.timezone.clone();
+        let mut path = String::new();
+        for schema in &settings.search_path {
+            let spelled = catalog::schema(self, schema)?.unwrap_or_else(|| schema.to_ascii_lowercase());
+            path += &format!("{}, ", quote(&spelled));
+        }
+        // The connection's own path stays at the end, since the engine's tables are there.
+        self.query("SELECT set_config('search_path', $1 || current_setting('search_path'), false)", &[path.into()])
+            .map(drop)
+    }
+
+    fn clock_skew(&self) -> SignedDuration {
+        self.clock_skew
+    }
+
+    fn prepare(&mut self, sql: &str, parameters: &[Option<FieldType>]) -> Result<Prepared> {
+        self.prepare_flexibly(sql, parameters)
+    }
+
+    fn cached(&mut self, sql: &str) -> Result<Prepared> {
+        if let Some(statement) = self.statements.get(sql) {
+            return Ok(statement.clone());
+        }
+        let statement = prepare::prepared(self.wire.call(async |client| Ok(client.prepare(sql).await?))?);
+        self.statements.insert(sql.to_owned(), statement.clone());
+        Ok(statement)
+    }
+
+    fn run(&mut self, statement: &Prepared, parameters: &[Value], sink: Option<Sink>) -> Result<u64> {
+        self.wire.run(statement.handle()?, parameters, sink)
+    }
+
+    fn script(&mut self, sql: &str) -> Result<()> {
+        self.wire.call(async |client| Ok(client.batch_execute(sql).await?))
+    }
+
+    fn control(&mut self, sql: &'static str) -> Result<()> {
+        self.wire.send_control(sql);
+        Ok(())
+    }
+
+    fn undo(&mut self, sql: &'static str) -> Result<()> {
+        self.recover(sql)
+    }
+
+    fn insert_rows(&mut self, table: &TableName, columns: &[&str], rows: &[Row]) -> Result<()> {
+        let insert = format!("{} OVERRIDING SYSTEM VALUE", insert_into(table, columns));
+        let one = self.cached(&format!("{insert} VALUES ({})", placeholders(columns.len(), |p| p)))?;
+        let sql = format!("{insert} SELECT {}", placeholders(columns.len(), |p| format!("unnest({p})")));
+        let many = match self
+            .statements
+            .get(&sql)
+            .cloned()
+            .map_or_else(|| self.prepare_like(&sql, &one, &vec![true; columns.len()], &[]), Ok)
+        {
+            Ok(many) => many,
+            // There are no arrays of arrays.
+            Err(error) if error.kind == ErrorKind::Compile => {
+                return rows.iter().try_for_each(|row| self.run(&one, row, None).map(drop));
+            }
+            Err(error) => return Err(error),
+        };
+        self.statements.insert(sql, many.clone());
+        let arrays: Vec<_> =
+            (0..columns.len()).map(|index| Value::List(rows.iter().map(|row| row[index].clone()).collect())).collect();
+        self.run(&many, &arrays, None).map(drop)
+    }
+
+    fn pipeline(&mut self) -> Option<&mut dyn Pipeline> {
+        Some(self)
+    }
+
+    /// It waits for the answer: if `BEGIN` failed unseen, each statement after it would commit alone.
+    fn begin(&mut self) -> Result<()> {
+        self.recover(BEGIN)?;
+        self.in_transaction = true;
+        Ok(())
+    }
+
+    fn commit(&mut self, again: bool) -> Result<()> {
+        self.wire.drain();
+        if let Some(failure) = &self.wire.failure {
+            return Err(failure.clone());
+        }
+        self.in_transaction = false;
+        self.script(&if again { format!("COMMIT; {BEGIN}") } else { "COMMIT".into() })?;
+        self.in_transaction = again;
+        Ok(())
+    }
+
+    fn rollback(&mut self) -> Result<()> {
+        self.in_transaction = false;
+        self.recover("ROLLBACK")
+    }
+
+    fn in_transaction(&self) -> bool {
+        self.in_transaction
+    }
+
+    fn check_constraints(&mut self) -> Result<()> {
+        self.script("SAVEPOINT backshift; SET CONSTRAINTS ALL IMMEDIATE; ROLLBACK TO backshift; RELEASE backshift")
+    }
+
+    fn serialize(&mut self, name: &str) -> Result<()> {
+        self.query("SELECT pg_advisory_xact_lock(hashtext('backshift'), hashtext($1))", &[name.into()]).map(drop)
+    }
+
+    fn limit_lock_waits(&mut self, limit: Duration) -> Result<()> {
+        self.script(&format!("SET LOCAL lock_timeout = {}", limit.as_millis()))
+    }
+
+    fn interrupter(&self) -> Interrupter {
+        let (token, server) = (self.wire.client.cancel_token(), self.server.clone());
+        Arc::new(move || {
+            // If the request is lost, the work still stops at its next row.
+            if let (Ok(runtime), Ok(tls)) = (wire::runtime(), server.tls.connector()) {
+                _ = runtime.block_on(token.cancel_query(tls));
+            }
+        })
+    }
+
+    fn clear_interrupt(&mut self) {}
+
+    fn hold(&mut self, token: Token) -> Result<()> {
+        self.script(&format!("SELECT pg_advisory_lock_shared({})", token.0))
+    }
+
+    fn is_held(&mut self, token: Token) -> Result<bool> {
+        Ok(!self.query(&format!("SELECT 1 {HOLDERS}"), &[token.0.into()])?.is_empty())
+    }
+
+    /// A session is ended only while it holds the lock: behind a pooler, a remembered number may serve someone else.
+    fn evict(&mut self, token: Token, session: Option<i64>) -> Result<()> {
+        let sql = format!(
+            "SELECT pg_terminate_backend(pid) {HOLDERS} AND pid <> pg_backend_pid() AND pid = coalesce($2, pid)"
+        );
+        match self.query(&sql, &[token.0.into(), session.into()]) {
+            // Another role's session may not be ended. The fence still stops it at its next commit.
+            Err(error) if error.kind == ErrorKind::Data => Ok(()),
+            outcome => outcome.map(drop),
+        }
+    }
+
+    fn eviction_notice(&self, _: Token) -> Option<std::path::PathBuf> {
+        None
+    }
+
+    fn session(&self) -> i64 {
+        self.backend
+    }
+
+    fn table(&mut self, name: &TableName) -> Result<Option<Table>> {
+        catalog::table(self, name)
+    }
+
+    fn column_sql(&self, column: &ColumnSpec) -> String {
+        format!("{}{}", type_name(column.field_type), column.constraints())
+    }
+
+    fn alter_column(&mut self, table: &Table, old: &ColumnSpec, new: &ColumnSpec) -> Result<()> {
+        let changes = [
+            (old.field_type != new.field_type).then(|| format!("TYPE {}", type_name(new.field_type))),
+            (old.not_null != new.not_null)
+                .then(|| if new.not_null { "SET NOT NULL" } else { "DROP NOT NULL" }.to_owned()),
+            (old.default != new.default)
+                .then(|| new.default.as_ref().map_or("DROP DEFAULT".into(), |value| format!("SET DEFAULT {value}"))),
+        ];
+        let (table, column) = (table.name.quoted(), crate::schema::quoted_column(table, &new.name)?);
+        changes
+            .iter()
+            .flatten()
+            .try_for_each(|change| self.script(&format!("ALTER TABLE {table} ALTER COLUMN {column} {change}")))
+    }
+
+    fn ensure_schema(&mut self, schema: &str) -> Result<String> {
+        if let Some(spelled) = catalog::schema(self, schema)? {
+            return Ok(spelled);
+        }
+        let folded = schema.to_ascii_lowercase();
+        self.script(&format!("CREATE SCHEMA {}", quote(&folded))).map(|()| folded)
+    }
+
+    fn grants(&mut self, view: &TableName) -> Result<Vec<String>> {
+        let sql = "SELECT format('GRANT %s ON %s TO %s%s', privilege_type, $1::text,
+                CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+                CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
+            FROM pg_class, aclexplode(relacl) WHERE oid = to_regclass($1::text)";
+        Ok(self.query(sql, &[view.quoted().into()])?.concat().iter().map(Value::to_string).collect())
+    }
+}
+
+impl Pipeline for Postgres {
+    fn send(&mut self, statement: &Prepared, parameters: &[Value]) -> Result<()> {
+        self.wire.send(statement.handle()?, parameters);
+        Ok(())
+    }
+
+    fn flush(&mut self) {
+        self.wire.flush();
+    }
+
+    fn receive(&mut self) -> Option<Reply> {
+        self.wire.receive()
+    }
+
+    fn prepare_like(
+        &mut self,
+        sql: &str,
+        like: &Prepared,
+        arrays: &[bool],
+        extra: &[Option<FieldType>],
+    ) -> Result<Prepared> {
+        self.prepare_with_arrays(sql, like.handle()?, arrays, extra)
+    }
+
+    fn parameter_type(&self, statement: &Prepared, index: usize) -> Option<u32> {
+        Some(statement.handle::<Statement>().ok()?.params().get(index)?.oid())
+    }
+
+    fn prefer_indexes(&mut self, on: bool) {
+        self.wire.send_control(match on {
+            true => {
+                "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_hashjoin = off;
+                 SET LOCAL enable_mergejoin = off; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan"
+            }
+            false => {
+                "SET LOCAL enable_seqscan = DEFAULT; SET LOCAL enable_bitmapscan = DEFAULT;
+                 SET LOCAL enable_hashjoin = DEFAULT; SET LOCAL enable_mergejoin = DEFAULT; SET LOCAL jit = DEFAULT;
+                 SET LOCAL plan_cache_mode = DEFAULT"
+            }
+        });
+    }
+
+    fn table_facts(&mut self, name: &TableName) -> Result<Option<TableFacts>> {
+        catalog::table_facts(self, name)
+    }
+
+    fn function_purity(&mut self, name: &str) -> Result<Purity> {
+        catalog::function_purity(self, name)
+    }
+}

@@ -1,0 +1,199 @@
+//! The connection itself: blocking calls over the asynchronous client, with many requests in flight.
+
+use std::collections::VecDeque;
+use std::pin::{Pin, pin};
+use std::rc::Rc;
+use std::time::Instant;
+
+use backshift_value::Value;
+use futures_util::{FutureExt, TryStreamExt};
+use jiff::tz::TimeZone;
+use tokio::runtime::Runtime;
+use tokio_postgres::error::SqlState;
+use tokio_postgres::{Client, Statement};
+
+use super::Server;
+use super::values::{Parameter, read_row};
+use crate::{Error, ErrorKind, Reply, Result, Row, Sink};
+
+type Outcome = Result<u64>;
+
+struct InFlight {
+    outcome: Pin<Box<dyn Future<Output = Outcome>>>,
+    /// Whether the caller asks for the reply.
+    reported: bool,
+}
+
+pub(super) struct Wire {
+    in_flight: VecDeque<InFlight>,
+    pub client: Rc<Client>,
+    reactor: Reactor,
+    replies: VecDeque<Reply>,
+    pub zone: TimeZone,
+    /// The first error since the transaction was last in order. After one, `COMMIT` rolls back and says nothing.
+    pub failure: Option<Error>,
+}
+
+pub(super) fn runtime() -> Result<Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::system)
+}
+
+impl Wire {
+    pub fn connect(server: &Server) -> Result<Self> {
+        let (runtime, tls) = (runtime()?, server.tls.connector()?);
+        let limit = server.config.get_connect_timeout().copied().unwrap_or_default() * 2;
+        let connecting = runtime.block_on(async { tokio::time::timeout(limit, server.config.connect(tls)).await });
+        let (client, connection) =
+            connecting.map_err(|_| Error::new(ErrorKind::Disconnected, "the server does not answer"))??;
+        runtime.spawn(connection);
+        let (in_flight, replies) = Default::default();
+        Ok(Self {
+            client: client.into(),
+            reactor: Reactor(runtime),
+            in_flight,
+            replies,
+            zone: TimeZone::UTC,
+            failure: None,
+        })
+    }
+
+    /// Sends a request behind those in flight, and waits for all of them.
+    pub fn call<T>(&mut self, request: impl AsyncFnOnce(&Client) -> Result<T>) -> Result<T> {
+        let client = self.client.clone();
+        let mut request = pin!(request(&client));
+        // The first poll queues the request. Earlier replies must be taken first, or they block the later one.
+        let early = request.as_mut().now_or_never();
+        self.drain();
+        let outcome = early.unwrap_or_else(|| self.reactor.0.block_on(request));
+        outcome.map_err(|error| self.failed(error))
+    }
+
+    pub fn run(&mut self, statement: &Statement, parameters: &[Value], sink: Option<Sink>) -> Result<u64> {
+        let zone = self.zone.clone();
+        self.call(async |client| stream(client, statement, parameters.to_vec(), &zone, sink).await)
+    }
+
+    pub fn send(&mut self, statement: &Statement, parameters: &[Value]) {
+        let (client, statement, parameters) = (self.client.clone(), statement.clone(), parameters.to_vec());
+        self.launch(
+            true,
+            async move { Ok(client.execute_raw(&statement, parameters.into_iter().map(Parameter)).await?) },
+        );
+    }
+
+    /// For SQL whose failure shows in what follows it.
+    pub fn send_control(&mut self, sql: &'static str) {
+        let client = self.client.clone();
+        self.launch(false, async move { Ok(client.batch_execute(sql).await.map(|()| 0)?) });
+    }
+
+    fn launch(&mut self, reported: bool, request: impl Future<Output = Outcome> + 'static) {
+        let mut outcome: Pin<Box<dyn Future<Output = Outcome>>> = Box::pin(request);
+        if let Some(early) = outcome.as_mut().now_or_never() {
+            outcome = Box::pin(std::future::ready(early));
+        }
+        self.in_flight.push_back(InFlight { outcome, reported });
+    }
+
+    pub fn flush(&mut self) {
+        self.reactor.turn();
+    }
+
+    pub fn receive(&mut self) -> Option<Reply> {
+        while self.replies.is_empty() && self.land() {}
+        self.replies.pop_front()
+    }
+
+    pub fn drain(&mut self) {
+        while self.land() {}
+    }
+
+    /// Forgets what was sent. Its effects are about to be rolled back.
+    pub fn discard(&mut self) {
+        self.drain();
+        self.replies.clear();
+    }
+
+    /// Waits for the oldest request, if there is one.
+    fn land(&mut self) -> bool {
+        let Some(InFlight { outcome, reported }) = self.in_flight.pop_front() else { return false };
+        let started = Instant::now();
+        let result = self.reactor.0.block_on(outcome).map_err(|error| self.failed(error));
+        if reported {
+            self.replies.push_back(Reply { result, waited: started.elapsed() });
+        }
+        true
+    }
+
+    /// "Current transaction is aborted" says nothing, so the error that aborted it is given instead.
+    fn failed(&mut self, error: Error) -> Error {
+        let first = self.failure.get_or_insert_with(|| error.clone());
+        if error.message == ABORTED { first.clone() } else { error }
+    }
+}
+
+/// Dropped after the client, it lets the connection say goodbye, so that the server logs no broken one.
+struct Reactor(Runtime);
+
+impl Reactor {
+    fn turn(&self) {
+        self.0.block_on(tokio::task::yield_now());
+    }
+}
+
+impl Drop for Reactor {
+    fn drop(&mut self) {
+        self.turn();
+    }
+}
+
+async fn stream(
+    client: &Client,
+    statement: &Statement,
+    parameters: Vec<Value>,
+    zone: &TimeZone,
+    mut sink: Option<Sink<'_>>,
+) -> Result<u64> {
+    let mut rows = pin!(client.query_raw(statement, parameters.into_iter().map(Parameter)).await?);
+    let (mut values, mut unreadable) = (Row::new(), None);
+    while let Some(row) = rows.try_next().await? {
+        if let Some(take) = &mut sink {
+            unreadable = read_row(&row, zone, &mut values).err();
+            if unreadable.is_some() || !take(&mut values) {
+                sink = None;
+            }
+        }
+    }
+    unreadable.map_or_else(|| Ok(rows.rows_affected().unwrap_or_default()), Err)
+}
+
+const ABORTED: &str = "the transaction has already failed";
+
+impl From<tokio_postgres::Error> for Error {
+    fn from(error: tokio_postgres::Error) -> Self {
+        let Some(report) = error.as_db_error() else {
+            let cause = std::error::Error::source(&error);
+            let io = cause.and_then(|cause| cause.downcast_ref::<std::io::Error>());
+            // A refused certificate arrives as invalid data.
+            let is_lost = error.is_closed() || io.is_some_and(|io| io.kind() != std::io::ErrorKind::InvalidData);
+            let message = cause.map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"));
+            return Self::new(if is_lost { ErrorKind::Disconnected } else { ErrorKind::System }, message);
+        };
+        let kind = match (report.code(), &report.code().code()[..2]) {
+            (&SqlState::IN_FAILED_SQL_TRANSACTION, _) => return Self::new(ErrorKind::System, ABORTED),
+            (&SqlState::T_R_DEADLOCK_DETECTED | &SqlState::T_R_SERIALIZATION_FAILURE, _) => ErrorKind::Conflict,
+            // A deployment changed a table under a prepared statement.
+            (&SqlState::FEATURE_NOT_SUPPORTED, _) if report.routine() == Some("RevalidateCachedQuery") => {
+                ErrorKind::Conflict
+            }
+            (&SqlState::QUERY_CANCELED, _) if report.message().contains("timeout") => ErrorKind::Data,
+            (&SqlState::QUERY_CANCELED, _) => ErrorKind::Interrupted,
+            (&SqlState::TOO_MANY_CONNECTIONS | &SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT, _)
+            | (_, "08" | "57") => ErrorKind::Disconnected,
+            (_, "28" | "3D" | "53" | "58" | "XX" | "25" | "2D" | "3B") => ErrorKind::System,
+            _ => ErrorKind::Data,
+        };
+        let parts = [Some(report.message()), report.detail(), report.hint()];
+        Self::new(kind, parts.into_iter().flatten().collect::<Vec<_>>().join("\n"))
+    }
+}

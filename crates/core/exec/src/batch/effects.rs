@@ -1,0 +1,247 @@
+//! What a statement or a block reads and writes, in the database and in the state.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use backshift_db::{Db, Event, Purity, TableFacts};
+use backshift_sql::analysis::{Access, Change, access};
+use backshift_sql::meta::Slot;
+use backshift_sql::{Dialect, Parsed, TableName};
+
+use crate::{Error, Result};
+
+const MAX_VIEW_DEPTH: usize = 32;
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Resource {
+    Rows(i64),
+    /// Which keys a table has, which is all that a foreign key reads of its parent.
+    Keys(i64),
+    Sequence(String),
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Effects {
+    pub reads: BTreeSet<Resource>,
+    pub writes: BTreeSet<Resource>,
+    /// Plain inserts, whose order among themselves nothing can see.
+    pub appends: BTreeSet<Resource>,
+    /// A function may read any table.
+    pub reads_anything: bool,
+    /// The fields that it may read before it has written them.
+    pub exposed: BTreeSet<Slot>,
+    pub written: BTreeSet<Slot>,
+    /// The fields that are written whenever it runs to its end.
+    pub certain: BTreeSet<Slot>,
+    /// Those that are written even if it leaves early. Missing if it never does.
+    pub certain_at_exit: Option<BTreeSet<Slot>>,
+}
+
+impl Effects {
+    /// Adds what runs next.
+    pub fn then(&mut self, next: &Self) {
+        self.reads.extend(next.reads.iter().cloned());
+        self.writes.extend(next.writes.iter().cloned());
+        self.appends.extend(next.appends.iter().cloned());
+        self.reads_anything |= next.reads_anything;
+        self.exposed.extend(next.exposed.difference(&self.certain));
+        self.written.extend(&next.written);
+        if let (None, Some(at_exit)) = (&self.certain_at_exit, &next.certain_at_exit) {
+            self.certain_at_exit = Some(&self.certain | at_exit);
+        }
+        self.certain.extend(&next.certain);
+    }
+
+    /// The same, for a block that may not run at all.
+    pub fn maybe(self) -> Self {
+        Self { certain: BTreeSet::new(), certain_at_exit: self.certain_at_exit.map(|_| BTreeSet::new()), ..self }
+    }
+
+    /// The same, for a block whose early exits come back to its end.
+    pub fn rejoined(mut self, exits_further: bool) -> Self {
+        if let Some(at_exit) = self.certain_at_exit.take() {
+            self.certain_at_exit = exits_further.then(|| at_exit.clone());
+            self.certain = at_exit;
+        }
+        self
+    }
+
+    /// Something that `self` changes and `other` reads. `Some(None)` if that could be any table.
+    pub fn seen_by(&self, other: &Self) -> Option<Option<&Resource>> {
+        let mut changed = self.writes.iter().chain(&self.appends);
+        if other.reads_anything {
+            changed.next().map(|_| None)
+        } else {
+            changed.find(|resource| other.reads.contains(resource)).map(Some)
+        }
+    }
+
+    /// Something in the database for which the order of the two matters.
+    pub fn contested<'e>(&'e self, other: &'e Self) -> Option<Option<&'e Resource>> {
+        let overwritten = |a: &'e Self, b: &'e Self| {
+            a.writes.iter().find(|resource| b.writes.contains(resource) || b.appends.contains(resource))
+        };
+        let written_twice = || overwritten(self, other).or_else(|| overwritten(other, self)).map(Some);
+        self.seen_by(other).or_else(|| other.seen_by(self)).or_else(written_twice)
+    }
+}
+
+/// What the database would do for one statement.
+#[derive(Default)]
+pub(super) struct Footprint {
+    pub effects: Effects,
+    pub target: Option<(Rc<TableFacts>, Change)>,
+    /// The table of a query that reads just one, which is not a view.
+    pub only_table: Option<Rc<TableFacts>>,
+    pub purities: BTreeSet<Purity>,
+    pub locks: bool,
+    pub reads_private_table: bool,
+}
+
+/// Why nothing can be known of a statement. Any other error stops the run.
+pub(super) type Known<T> = Result<Result<T, String>>;
+
+#[derive(Default)]
+pub(super) struct Catalog {
+    tables: HashMap<TableName, Option<Rc<TableFacts>>>,
+    functions: HashMap<String, Purity>,
+    names: HashMap<i64, TableName>,
+}
+
+/// Ends the analysis with a reason.
+macro_rules! known {
+    ($outcome:expr) => {
+        match $outcome {
+            Ok(value) => value,
+            Err(reason) => return Ok(Err(reason.to_string())),
+        }
+    };
+}
+pub(super) use known;
+
+impl Catalog {
+    pub fn describe(&self, resource: Option<&Resource>) -> String {
+        match resource {
+            Some(Resource::Rows(id)) => self.names.get(id).map(ToString::to_string).unwrap_or_default(),
+            Some(Resource::Keys(id)) => format!("the keys of {}", self.describe(Some(&Resource::Rows(*id)))),
+            Some(Resource::Sequence(_)) => "a sequence".into(),
+            None => "whatever a function reads".into(),
+        }
+    }
+
+    fn table(&mut self, db: &mut Db, name: &TableName) -> Known<Rc<TableFacts>> {
+        if !self.tables.contains_key(name) {
+            let facts = pipeline(db)?.table_facts(name)?.map(Rc::new);
+            facts.iter().for_each(|facts| _ = self.names.entry(facts.id).or_insert_with(|| name.clone()));
+            self.tables.insert(name.clone(), facts);
+        }
+        Ok(match &self.tables[name] {
+            None => Err(format!("{name} is not in the catalog")),
+            Some(facts) => {
+                facts.unknowable.as_ref().map_or(Ok(facts.clone()), |what| Err(format!("{name} has {what}")))
+            }
+        })
+    }
+
+    pub fn footprint(&mut self, db: &mut Db, parsed: &Parsed) -> Known<Footprint> {
+        let access = known!(access(parsed));
+        let mut footprint = Footprint::default();
+        known!(self.add_reads(db, &access, &mut footprint, 0)?);
+        if let [name] = &access.reads[..] {
+            footprint.only_table = self.table(db, name)?.ok().filter(|facts| facts.view_query.is_none());
+        }
+        if footprint.locks {
+            // A locked row is as good as written: others wait for it.
+            footprint.effects.writes = footprint.effects.reads.clone();
+        }
+        if let Some((name, change)) = access.write {
+            known!(self.add_write(db, &name, &change, &mut footprint.effects, &mut Vec::new())?);
+            footprint.target = Some((known!(self.table(db, &name)?), change));
+        }
+        Ok(Ok(footprint))
+    }
+
+    fn add_reads(&mut self, db: &mut Db, access: &Access, footprint: &mut Footprint, depth: usize) -> Known<()> {
+        footprint.locks |= access.locks;
+        for name in &access.functions {
+            let purity = self
+                .functions
+                .get(name)
+                .copied()
+                .map_or_else(|| pipeline(db)?.function_purity(name).map_err(Error::from), Ok)?;
+            self.functions.insert(name.clone(), purity);
+            if purity == Purity::Volatile {
+                return Ok(Err(format!("the function {name} is volatile")));
+            }
+            footprint.effects.reads_anything |= purity == Purity::Reads;
+            footprint.purities.insert(purity);
+        }
+        for name in &access.reads {
+            let facts = self.table(db, name)?;
+            if self.tables[name].is_none() && access.common_tables.contains(&name.name) {
+                continue;
+            }
+            let facts = known!(facts);
+            footprint.effects.reads.insert(Resource::Rows(facts.id));
+            footprint.reads_private_table |= facts.is_private;
+            if let Some(query) = &facts.view_query {
+                let inner = Parsed::new(query, Dialect::Postgres).ok().and_then(|parsed| self::access(&parsed).ok());
+                let inner = known!(
+                    inner.filter(|_| depth < MAX_VIEW_DEPTH).ok_or(format!("the view {name} cannot be analysed"))
+                );
+                known!(self.add_reads(db, &inner, footprint, depth + 1)?);
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    /// Follows foreign keys to what they check and to what they cascade into.
+    fn add_write(
+        &mut self,
+        db: &mut Db,
+        name: &TableName,
+        change: &Change,
+        effects: &mut Effects,
+        seen: &mut Vec<i64>,
+    ) -> Known<()> {
+        let facts = known!(self.table(db, name)?);
+        let cascaded = !seen.is_empty();
+        let events: &[Event] = match change {
+            _ if cascaded => &[Event::Update, Event::Delete],
+            Change::Insert | Change::InsertNew => &[Event::Insert],
+            Change::Upsert => &[Event::Insert, Event::Update],
+            Change::Update(_) => &[Event::Update],
+            Change::Delete => &[Event::Delete],
+        };
+        if facts.view_query.is_some() {
+            return Ok(Err(format!("{name} is a view")));
+        }
+        if let Some((_, what)) = facts.reactions.iter().find(|(event, _)| events.contains(event)) {
+            return Ok(Err(format!("{name} has {what}")));
+        }
+        seen.push(facts.id);
+        let touches = |column: &String| !matches!(change, Change::Update(set) if !set.contains(column) && !facts.generated_columns.contains(column));
+        let changes_keys = !matches!(change, Change::Update(_)) || facts.unique_columns.iter().any(touches);
+        let changed = if *change == Change::Insert { &mut effects.appends } else { &mut effects.writes };
+        changed.extend([Resource::Rows(facts.id)].into_iter().chain(changes_keys.then_some(Resource::Keys(facts.id))));
+        if events.contains(&Event::Insert) {
+            effects.writes.extend(facts.sequences.iter().cloned().map(Resource::Sequence));
+        }
+        for parent in facts.parents.iter().filter(|parent| *change != Change::Delete && touches(&parent.column)) {
+            effects.reads.insert(Resource::Keys(known!(self.table(db, &parent.table)?).id));
+        }
+        for child in facts.children.iter().filter(|_| changes_keys && events != [Event::Insert]) {
+            let id = known!(self.table(db, &child.table)?).id;
+            if !child.cascades || seen.contains(&id) {
+                effects.reads.insert(Resource::Rows(id));
+            } else {
+                known!(self.add_write(db, &child.table, &Change::Delete, effects, seen)?);
+            }
+        }
+        Ok(Ok(()))
+    }
+}
+
+pub(super) fn pipeline(db: &mut Db) -> Result<&mut dyn backshift_db::Pipeline> {
+    db.pipeline().ok_or_else(|| Error::fatal("this database runs no batches"))
+}

@@ -1,0 +1,126 @@
+//! Running a loop's body once for many rows.
+//!
+//! `effects` finds what each op reads and writes, `plan` decides from that which statements may run ahead of the
+//! rows before them, and `run` does so over `lanes`. A batch handles nothing unusual: on any error or early exit
+//! it is undone, and smaller ones close in on the row, which the plain walk then runs.
+
+mod ahead;
+mod effects;
+mod forms;
+mod lanes;
+mod plan;
+mod run;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use backshift_db::Row;
+use backshift_value::Value;
+
+use crate::code::{Each, Flow};
+use crate::compile::Compiled;
+use crate::spool::SpoolReader;
+use crate::{Cx, Result};
+use ahead::Ahead;
+pub(crate) use plan::{Plan, Planner, Verdicts};
+
+/// Below this, a batch costs more than it saves.
+const MIN_ROWS: usize = 4;
+const MAX_BYTES: usize = 4 << 20;
+
+/// The rows that have been read from the spool and are not done.
+struct Window {
+    source: SpoolReader,
+    rows: VecDeque<Row>,
+}
+
+impl Window {
+    /// How many rows, up to `wanted`, a batch that starts `skip` rows in can have.
+    fn fill(&mut self, skip: usize, wanted: usize) -> Result<usize> {
+        let (mut count, mut bytes) = (0, 0);
+        while count < wanted && bytes < MAX_BYTES {
+            if self.rows.len() == skip + count {
+                let mut row = Row::with_capacity(self.rows.back().map_or(0, Vec::len));
+                if !self.source.read(&mut row)? {
+                    break;
+                }
+                self.rows.push_back(row);
+            }
+            bytes += self.rows[skip + count].iter().map(Value::size).sum::<usize>();
+            count += 1;
+        }
+        Ok(count)
+    }
+
+    fn remaining(&self) -> u64 {
+        self.source.remaining() + self.rows.len() as u64
+    }
+}
+
+impl Cx<'_> {
+    pub(crate) fn plan_for(&mut self, each: &Each, rows: u64) -> Result<Option<Rc<Plan>>> {
+        let too_few = rows.min(each.commit_every.unwrap_or(u64::MAX)) < MIN_ROWS as u64;
+        if too_few || !self.batches() { Ok(None) } else { Ok(self.plan(each)?.ok()) }
+    }
+
+    pub(crate) fn each_batch(
+        &mut self,
+        each: &Each,
+        query: &Compiled,
+        plan: &Plan,
+        source: SpoolReader,
+    ) -> Result<Flow> {
+        let mut window = Window { source, rows: VecDeque::new() };
+        let mut ahead = Ahead::new(self.commits);
+        let largest = self.options.batch_rows;
+        // Where errors are dense, batches only waste work, so plain stretches grow until one succeeds.
+        let (mut size, mut plain_rows, mut next_stretch) = (largest, 0, MIN_ROWS);
+        let until_commit =
+            |passes: u64| each.commit_every.map_or(usize::MAX, |every| (every - passes % every) as usize);
+        while window.remaining() > 0 {
+            let passes = self.current_loop().progress.passes;
+            let count = window.fill(0, if plain_rows > 0 { 1 } else { size.min(until_commit(passes)) })?;
+            if count < MIN_ROWS {
+                plain_rows = usize::saturating_sub(plain_rows, 1);
+                match self.pass(each, query, &mut window.rows.pop_front().unwrap_or_default())? {
+                    Flow::Next => self.finish_passes(1, each.commit_every, Some(window.remaining()))?,
+                    exit => return Ok(exit),
+                }
+                continue;
+            }
+            self.check_stop()?;
+            self.settle()?;
+            let counts: Vec<_> = self.ledger.timings.iter().map(|timing| (timing.executions, timing.rows)).collect();
+            let nested = self.in_batch;
+            let outcome = self.attempt(|cx| {
+                cx.in_batch = true;
+                cx.run_batch(plan, query, &window.rows.make_contiguous()[..count], ahead.take(passes, count))?;
+                // The server is busy with this batch's writes, which is the time to get the next one ready.
+                let next = passes + count as u64;
+                let next_count = window.fill(count, (size * 2).min(largest).min(until_commit(next)))?;
+                let remaining = window.remaining();
+                ahead.read(cx, plan, query, next, &window.rows.make_contiguous()[count..count + next_count], remaining);
+                Ok(())
+            })?;
+            match outcome {
+                Ok(()) => {
+                    window.rows.drain(..count);
+                    (size, next_stretch) = ((size * 2).min(largest), MIN_ROWS);
+                    self.current_loop().progress.keys_used += count as u64;
+                    self.finish_passes(count as u64, each.commit_every, Some(window.remaining()))?;
+                }
+                Err(error) if nested => return Err(error),
+                Err(_) => {
+                    for (index, timing) in self.ledger.timings.iter_mut().enumerate() {
+                        (timing.executions, timing.rows) = counts.get(index).copied().unwrap_or_default();
+                    }
+                    size = (count / 2).max(MIN_ROWS);
+                    if count < 2 * MIN_ROWS {
+                        (plain_rows, next_stretch) = (next_stretch, (next_stretch * 2).min(largest));
+                    }
+                }
+            }
+        }
+        Ok(Flow::Next)
+    }
+}

@@ -1,0 +1,318 @@
+//! Running a plan over the lanes of one batch.
+
+use std::rc::Rc;
+
+use backshift_db::Row;
+use backshift_sql::meta::{Binding, Source, System};
+use backshift_value::Value;
+
+use super::ahead::Answers;
+use super::effects::pipeline;
+use super::forms::{Form, Found, KeyIndex, MAX_FOUND_ROWS, Text, Vector, fetch, list, rounds, surprise};
+use super::lanes::{Lane, Lanes};
+use super::plan::{Node, Plan};
+use crate::code::{Action, Flow};
+use crate::compile::Compiled;
+use crate::cursor::KeyCheck;
+use crate::state::fitted;
+use crate::statement::no_rows;
+use crate::{Cx, Result, Tier};
+
+/// A range scan is cheaper than a search for each key while at least one number in this many is a key.
+const MAX_SPARSENESS: i64 = 8;
+
+/// The lanes that have left a block early, and how.
+type Exits = Vec<(Lane, Flow)>;
+
+struct Batch<'b, 'a> {
+    cx: &'b mut Cx<'a>,
+    lanes: Lanes,
+    answers: Answers,
+}
+
+impl Cx<'_> {
+    /// Leaves the last writes pending.
+    pub(super) fn run_batch(&mut self, plan: &Plan, query: &Compiled, rows: &[Row], answers: Answers) -> Result<()> {
+        let written = self.state.written_slots();
+        let mut batch = Batch { lanes: Lanes::new(rows.len(), &plan.varying, &self.state), cx: self, answers };
+        for (lane, row) in rows.iter().enumerate() {
+            batch.assign(lane, query.targets(), row)?;
+        }
+        batch.whole_passes(&plan.nodes, (0..rows.len()).collect())?;
+        let lines = batch.lanes.finish(&mut self.state);
+        self.tentative_lines.extend(lines);
+        self.state.mark_written(&written);
+        pipeline(self.db)?.flush();
+        Ok(())
+    }
+}
+
+impl Batch<'_, '_> {
+    /// Runs a loop's body. A row that ends the loop is for the plain walk, since the rows after it must not run.
+    fn whole_passes(&mut self, nodes: &[Node], lanes: Vec<Lane>) -> Result<()> {
+        let mut exits = Exits::new();
+        self.nodes(nodes, lanes, &mut exits)?;
+        if exits.is_empty() { Ok(()) } else { Err(surprise()) }
+    }
+
+    /// Gives the lanes that reach the end, in order.
+    fn nodes(&mut self, nodes: &[Node], mut lanes: Vec<Lane>, exits: &mut Exits) -> Result<Vec<Lane>> {
+        for node in nodes {
+            if lanes.is_empty() {
+                break;
+            }
+            lanes = match node {
+                Node::Sql(vector, action) => self.action(vector, action, lanes, exits)?,
+                Node::When(vector, body) => {
+                    let (chosen, mut others) = partition(&lanes, &self.select(vector, &lanes)?);
+                    others.extend(self.nodes(body, chosen, exits)?);
+                    self.sorted(others)
+                }
+                Node::Until(vector) => {
+                    let (done, others) = partition(&lanes, &self.select(vector, &lanes)?);
+                    exits.extend(done.into_iter().map(|lane| (lane, Flow::EndStep)));
+                    others
+                }
+                Node::Each(vector, body) => self.inner_loop(vector, body, &lanes)?,
+                Node::Step(body) => self.scope(body, lanes, exits, |flow| flow != Flow::Break)?,
+                Node::Call(call, body) => {
+                    for (binding, source) in call.resets.iter() {
+                        let values = source.map(|slot| self.lanes.read(slot, &lanes, &self.cx.state));
+                        for (index, lane) in lanes.iter().enumerate() {
+                            let value =
+                                values.as_ref().map_or_else(|| binding.field.initial(), |values| values[index].clone());
+                            self.lanes.set(*lane, binding.slot, fitted(binding, value)?);
+                        }
+                    }
+                    self.scope(body, lanes, exits, |_| true)?
+                }
+                Node::Log(message) => {
+                    let columns: Vec<_> =
+                        message.slots().map(|slot| self.lanes.read(slot, &lanes, &self.cx.state)).collect();
+                    for (index, lane) in lanes.iter().enumerate() {
+                        let text = message.render(columns.iter().map(|column| &column[index]));
+                        self.lanes.log(*lane, self.cx.line(message.level, text));
+                    }
+                    lanes
+                }
+                Node::RowByRow(block) => self.row_by_row(block, lanes, exits)?,
+            };
+        }
+        Ok(lanes)
+    }
+
+    /// Runs a block at whose end the exits that it `catches` go on.
+    fn scope(
+        &mut self,
+        body: &[Node],
+        lanes: Vec<Lane>,
+        exits: &mut Exits,
+        catches: fn(Flow) -> bool,
+    ) -> Result<Vec<Lane>> {
+        let mut inner = Exits::new();
+        let mut lanes = self.nodes(body, lanes, &mut inner)?;
+        for (lane, flow) in inner {
+            if catches(flow) { lanes.push(lane) } else { exits.push((lane, flow)) }
+        }
+        Ok(self.sorted(lanes))
+    }
+
+    fn sorted(&self, mut lanes: Vec<Lane>) -> Vec<Lane> {
+        self.lanes.sort(&mut lanes);
+        lanes
+    }
+
+    fn row_by_row(&mut self, block: &[crate::code::Op], lanes: Vec<Lane>, exits: &mut Exits) -> Result<Vec<Lane>> {
+        let (mut going_on, mut previous) = (Vec::new(), None);
+        let lines = self.cx.tentative_lines.len();
+        for lane in lanes {
+            self.cx.check_stop()?;
+            self.lanes.load(previous.replace(lane), lane, &mut self.cx.state);
+            match self.cx.block(block)? {
+                Flow::Next => going_on.push(lane),
+                flow => exits.push((lane, flow)),
+            }
+            if self.cx.code.reads_row_count {
+                self.cx.settle()?;
+            }
+            self.lanes.store(lane, &mut self.cx.state);
+            self.cx.tentative_lines.drain(lines..).for_each(|line| self.lanes.log(lane, line));
+        }
+        Ok(going_on)
+    }
+
+    fn inner_loop(&mut self, vector: &Rc<Vector>, body: &[Node], lanes: &[Lane]) -> Result<Vec<Lane>> {
+        let (found, query) = (self.query(vector, lanes)?, &vector.compiled);
+        let total: usize = found.ranges.iter().map(ExactSizeIterator::len).sum();
+        if self.lanes.len() + total > 2 * MAX_FOUND_ROWS {
+            return Err(surprise());
+        }
+        let (inner, following) = self.lanes.split(lanes, found.ranges.iter().map(ExactSizeIterator::len));
+        let mut inner_lanes = inner.iter();
+        for (lane, range) in lanes.iter().zip(&found.ranges) {
+            let mut keys = KeyCheck::new(query);
+            for (row, inner_lane) in found.rows[range.clone()].iter().zip(&mut inner_lanes) {
+                keys.admit(row)?;
+                self.assign(*inner_lane, query.targets(), row)?;
+            }
+            if range.is_empty() {
+                self.clear(*lane, query);
+            }
+        }
+        self.cx.charge(query, lanes.len() as u64, total as u64, Tier::Vectorised);
+        self.whole_passes(body, inner)?;
+        Ok(following)
+    }
+
+    fn action(
+        &mut self,
+        vector: &Rc<Vector>,
+        action: &Action,
+        lanes: Vec<Lane>,
+        exits: &mut Exits,
+    ) -> Result<Vec<Lane>> {
+        let counts = match vector.form {
+            Form::Once | Form::KeyedQuery(..) | Form::LateralQuery(_) => self.select(vector, &lanes)?,
+            _ => self.change(vector, &lanes)?,
+        };
+        if !vector.counted {
+            return Ok(lanes);
+        }
+        if self.cx.code.reads_row_count {
+            lanes
+                .iter()
+                .zip(&counts)
+                .for_each(|(lane, count)| self.lanes.set(*lane, System::SqlRows.slot(), (*count as i64).into()));
+        }
+        let (with_rows, without) = partition(&lanes, &counts);
+        match if without.is_empty() { Flow::Next } else { no_rows(&vector.compiled, action)? } {
+            Flow::Next => Ok(lanes),
+            flow => {
+                exits.extend(without.into_iter().map(|lane| (lane, flow)));
+                Ok(with_rows)
+            }
+        }
+    }
+
+    /// Sets each lane's fields from its first row, and gives 1 for each lane that has one.
+    fn select(&mut self, vector: &Rc<Vector>, lanes: &[Lane]) -> Result<Vec<u64>> {
+        let (found, query) = (self.query(vector, lanes)?, &vector.compiled);
+        for (lane, range) in lanes.iter().zip(&found.ranges) {
+            match &found.rows[range.clone()] {
+                [] => self.clear(*lane, query),
+                [_, _, ..] if query.strict => return Err(surprise()),
+                [first, ..] => self.assign(*lane, query.targets(), first)?,
+            }
+        }
+        let counts: Vec<_> = found.ranges.iter().map(|range| u64::from(!range.is_empty())).collect();
+        self.cx.charge(query, lanes.len() as u64, counts.iter().sum(), Tier::Vectorised);
+        Ok(counts)
+    }
+
+    fn query(&mut self, vector: &Rc<Vector>, lanes: &[Lane]) -> Result<Found> {
+        if let Some(found) = self.answers.take(vector) {
+            return Ok(Found {
+                ranges: lanes.iter().map(|lane| found.ranges[self.lanes.row_of(*lane)].clone()).collect(),
+                rows: found.rows,
+            });
+        }
+        let parameters = self.parameters(vector, lanes)?;
+        let prepared =
+            vector.text().map(|text| &text.prepared).or(vector.compiled.prepared.as_ref()).ok_or_else(surprise)?;
+        let found = vector.query(self.cx.db, prepared, parameters, lanes.len());
+        self.cx.settle().and(found)
+    }
+
+    #[inline]
+    fn assign(&mut self, lane: Lane, targets: &[Binding], row: &Row) -> Result<()> {
+        for (target, value) in targets.iter().zip(row) {
+            self.lanes.set(lane, target.slot, fitted(target, value.clone())?);
+        }
+        Ok(())
+    }
+
+    fn clear(&mut self, lane: Lane, query: &Compiled) {
+        query.cleared().iter().for_each(|target| self.lanes.set(lane, target.slot, target.field.empty()));
+    }
+
+    fn parameters(&mut self, vector: &Vector, lanes: &[Lane]) -> Result<Row> {
+        let sources = vector.compiled.expanded.parameters.iter().zip(&vector.varying);
+        let parameters = sources.map(|(source, varies)| match (source, varies) {
+            (_, false) => self.cx.value_of(source),
+            (Source::Field(binding), true) => Ok(self.lanes.read(binding.slot, lanes, &self.cx.state).into()),
+            (_, true) => lanes.iter().map(|_| self.cx.value_of(source)).collect::<Result<Row>>().map(Value::from),
+        });
+        parameters.collect()
+    }
+
+    /// Gives each lane's count of changed rows, if the vector is counted.
+    fn change(&mut self, vector: &Vector, lanes: &[Lane]) -> Result<Vec<u64>> {
+        let parameters = self.parameters(vector, lanes)?;
+        let mut counts = vec![0; lanes.len()];
+        let keys = match &vector.form {
+            Form::Insert { text, one_each } => {
+                counts.fill((*one_each).into());
+                self.cx.send(&vector.compiled, &text.prepared, parameters, Default::default())?;
+                pipeline(self.cx.db)?.flush();
+                self.cx.charge(&vector.compiled, lanes.len() as u64, 0, Tier::Vectorised);
+                return Ok(counts);
+            }
+            Form::JoinedChange { keys, .. } => keys.clone(),
+            Form::KeyedChange { key, .. } => vec![*key],
+            Form::Once | Form::KeyedQuery(..) | Form::LateralQuery(_) => return Err(surprise()),
+        };
+        pipeline(self.cx.db)?.prefer_indexes(true);
+        for round in rounds(&keys.iter().map(|key| list(&parameters[*key])).collect::<Vec<_>>()) {
+            let of_round = |value: &Value| match value {
+                Value::List(values) if round.len() < lanes.len() => {
+                    Value::List(round.iter().map(|row| values[*row].clone()).collect())
+                }
+                whole => whole.clone(),
+            };
+            let mut parameters: Row = parameters.iter().map(of_round).collect();
+            let index = (vector.counted && matches!(vector.form, Form::KeyedChange { .. }))
+                .then(|| KeyIndex::new(list(&parameters[keys[0]])));
+            let text = statement_for(&vector.form, &mut parameters).ok_or_else(surprise)?;
+            if !vector.counted {
+                self.cx.send(&vector.compiled, &text.prepared, parameters, Default::default())?;
+                continue;
+            }
+            let changed = fetch(self.cx.db, &text.prepared, &parameters);
+            for row in self.cx.settle().and(changed)? {
+                let place =
+                    index.as_ref().map_or_else(|| Some(row[0].as_int()? as usize - 1), |index| index.find(&row[0]));
+                counts[round[place.ok_or_else(surprise)?]] += 1;
+            }
+        }
+        pipeline(self.cx.db)?.prefer_indexes(false);
+        self.cx.charge(&vector.compiled, lanes.len() as u64, counts.iter().sum(), Tier::Vectorised);
+        Ok(counts)
+    }
+}
+
+/// The lanes with a count, and those without.
+fn partition(lanes: &[Lane], counts: &[u64]) -> (Vec<Lane>, Vec<Lane>) {
+    let side = |wanted: bool| {
+        lanes.iter().zip(counts).filter(|(_, count)| (**count > 0) == wanted).map(|(lane, _)| *lane).collect()
+    };
+    (side(true), side(false))
+}
+
+/// The statement for one round of a change. Integer keys that lie close together become a range and a bitmap.
+fn statement_for<'f>(form: &'f Form, parameters: &mut Row) -> Option<&'f Text> {
+    let (text, ranged, key) = match form {
+        Form::KeyedChange { text, ranged: Some(ranged), key } => (text, ranged, *key),
+        Form::KeyedChange { text, .. } | Form::JoinedChange { text, .. } => return Some(text),
+        _ => return None,
+    };
+    let keys: Vec<_> = list(&parameters[key]).iter().filter_map(Value::as_int).collect();
+    let (Some(&low), Some(&high)) = (keys.iter().min(), keys.iter().max()) else { return Some(text) };
+    if high.checked_sub(low).is_none_or(|span| span >= MAX_SPARSENESS * keys.len() as i64) {
+        return Some(text);
+    }
+    let mut bits = vec![0_u8; (high - low) as usize / 8 + 1];
+    keys.iter().map(|key| (key - low) as usize).for_each(|offset| bits[offset / 8] |= 1 << (offset % 8));
+    parameters[key] = low.into();
+    parameters.extend([high.into(), bits.into()]);
+    Some(ranged)
+}

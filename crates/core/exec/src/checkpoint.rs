@@ -1,0 +1,196 @@
+//! Committing, and coming back to a commit.
+//!
+//! Invariant: a checkpoint commits in the same transaction as the work that it covers, so a restart neither
+//! repeats nor skips any.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use backshift_db::{Db, Row};
+use backshift_definitions::Name;
+use backshift_sql::meta::{Binding, Slot, System};
+use backshift_sql::{Record, quote};
+use backshift_value::Value;
+use serde::{Deserialize, Serialize};
+
+use crate::code::Call;
+use crate::position::{Frame, Mark, SavedFields};
+use crate::{Cx, Error, Kind, Result};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Checkpoint {
+    position: Vec<Mark>,
+    state: SavedFields,
+    frozen: BTreeMap<String, Option<String>>,
+    set_aside: u64,
+    pub rows_done: u64,
+    /// It is inside a critical section.
+    pub critical: bool,
+}
+
+impl Checkpoint {
+    /// The records whose fields it holds.
+    pub fn records(&self) -> BTreeSet<Name> {
+        self.state.keys().filter_map(|field| Some(field.split_once('.')?.0.into())).collect()
+    }
+
+    /// The place that a restart goes on from, in words.
+    pub fn describe(&self) -> String {
+        let mut section = String::new();
+        let parts = self.position.iter().filter_map(|mark| match mark {
+            Mark::Call { section: name, .. } => {
+                section = name.to_string();
+                None
+            }
+            Mark::In(step) => Some(format!("in {section}.{step}")),
+            Mark::After(step) => Some(format!("after {section}.{step}")),
+            Mark::Loop(progress) => Some(format!("{} passes done", progress.passes)),
+        });
+        parts.collect::<Vec<_>>().join(", ")
+    }
+}
+
+fn as_text(value: &Value) -> Option<String> {
+    (!value.is_null()).then(|| value.to_string())
+}
+
+impl Cx<'_> {
+    /// Commits here, or as soon as nothing forbids it. `last` completes the position that the frames give.
+    pub(crate) fn commit(&mut self, last: Option<Mark>) -> Result<()> {
+        self.commit_wanted = self.holds > 0 && self.journal.is_some();
+        if self.holds > 0 || self.journal.is_none() {
+            return Ok(());
+        }
+        self.settle()?;
+        self.check_stop()?;
+        if self.code.restartable {
+            for (slot, info) in self.code.slots.iter().enumerate().filter(|(_, info)| info.transient) {
+                self.state.set(slot, info.field.initial());
+            }
+            self.store_keys()?;
+        }
+        self.write_state_tables().map_err(|error| self.failed_commit(error, last.as_ref()))?;
+        let checkpoint = Checkpoint {
+            position: self.position().into_iter().chain(last.clone()).collect(),
+            // The slots before these are the run's own, which it knows without a checkpoint.
+            state: self.save_fields(System::SqlRows.slot()..self.code.slots.len()),
+            frozen: self.state.frozen.iter().map(|(key, value)| (key.clone(), as_text(value))).collect(),
+            set_aside: self.set_aside,
+            rows_done: self.rows_done,
+            critical: self.frames.iter().any(|frame| matches!(frame, Frame::Call(routine) if routine.critical)),
+        };
+        let committed =
+            self.journal.as_mut().map_or(Ok(()), |journal| journal.commit(self.db, &checkpoint, self.ledger));
+        committed.map_err(|error| self.failed_commit(error, last.as_ref()))?;
+        self.commits += 1;
+        self.trace(|| "  commit".into());
+        self.lap = std::time::Instant::now();
+        Ok(())
+    }
+
+    /// The transaction is gone, so no `on_error` or `max_errors` may go on from here.
+    fn failed_commit(&self, error: Error, last: Option<&Mark>) -> Error {
+        let mut error = self.hide_secrets(error, std::iter::empty(), false);
+        if error.kind == Kind::Action {
+            error.message = format!("the commit failed: {}", error.message);
+            error = error.into_fatal();
+        }
+        error.step = match last {
+            Some(Mark::After(step)) => Some(step.to_string()),
+            _ => self
+                .frames
+                .iter()
+                .rev()
+                .find_map(|frame| if let Frame::Step(step) = frame { Some(step.place.to_string()) } else { None }),
+        };
+        self.whereabouts().describe(error)
+    }
+
+    fn store_keys(&mut self) -> Result<()> {
+        for (depth, frame) in self.frames.iter_mut().enumerate() {
+            let (Frame::Loop(frame), Some(journal)) = (frame, &mut self.journal) else { continue };
+            let Some(keys) = frame.unsaved_keys.take() else { continue };
+            let (mut reader, mut row, mut part) = (keys.into_reader()?, Row::new(), 0);
+            while reader.read(&mut row)? {
+                if let [Value::Bytes(bytes)] = &row[..] {
+                    journal.store_keys(self.db, depth, part, bytes)?;
+                }
+                part += 1;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn save_fields(&self, slots: impl Iterator<Item = Slot>) -> SavedFields {
+        slots.map(|slot| (self.code.slots[slot].name.clone(), as_text(self.state.get(slot)))).collect()
+    }
+
+    /// A saved field that the code no longer has is dropped, and a new one keeps its initial value.
+    pub(crate) fn restore_fields(&mut self, saved: &SavedFields) -> Result<()> {
+        for slot in 0..self.code.slots.len() {
+            if let Some(text) = saved.get(&self.code.slots[slot].name) {
+                let binding = Binding { slot, field: self.code.slots[slot].field.clone() };
+                self.set(&binding, text.as_deref().into())
+                    .map_err(|error| Error::fatal(format!("a saved value no longer fits: {error}")))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes [`Cx::run_routine`] go on from the checkpoint, or says why this code cannot.
+    pub fn restore(&mut self, entry: &Call, checkpoint: &Checkpoint) -> Result<()> {
+        self.trace_position(entry, &checkpoint.position)?;
+        self.restore_fields(&checkpoint.state)?;
+        self.read_state_tables()?;
+        self.state.frozen = checkpoint.frozen.iter().map(|(key, text)| (key.clone(), text.as_deref().into())).collect();
+        (self.set_aside, self.rows_done) = (checkpoint.set_aside, checkpoint.rows_done);
+        self.resume = checkpoint.position.iter().cloned().collect();
+        Ok(())
+    }
+
+    fn write_state_tables(&mut self) -> Result<()> {
+        for (record, bindings) in self.code.state_tables.clone() {
+            let (table, columns) = state_table(self.db, &record)?;
+            let numbers: Vec<_> = (1..=columns.len()).map(|number| format!("${number}")).collect();
+            let updates: Vec<_> = columns.iter().map(|column| format!("{column} = excluded.{column}")).collect();
+            let (names, numbers, updates) = (columns.join(", "), numbers.join(", "), updates.join(", "));
+            let sql = format!(
+                "INSERT INTO {table} ({names}) VALUES ({numbers}) ON CONFLICT ({}) DO UPDATE SET {updates}",
+                columns[0]
+            );
+            self.db
+                .execute(&sql, &bindings.iter().map(|binding| self.state.get(binding.slot).clone()).collect::<Row>())?;
+        }
+        Ok(())
+    }
+
+    /// An operator may have corrected the row since the commit, so it wins over the checkpoint.
+    fn read_state_tables(&mut self) -> Result<()> {
+        for (record, bindings) in self.code.state_tables.clone() {
+            let (table, columns) = state_table(self.db, &record)?;
+            let sql = format!("SELECT {} FROM {table} WHERE {} = $1", columns.join(", "), columns[0]);
+            for row in self.db.query(&sql, &[self.state.get(System::ProcessInstance.slot()).clone()])? {
+                self.assign(&bindings, row.into_iter())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// For the transaction that ends the run.
+    pub fn delete_state_rows(&mut self) -> Result<()> {
+        let instance = self.state.get(System::ProcessInstance.slot());
+        self.code.state_tables.iter().try_for_each(|(record, _)| delete_state_row(self.db, record, instance.clone()))
+    }
+}
+
+pub fn delete_state_row(db: &mut Db, record: &Record, instance: Value) -> Result<()> {
+    let (table, columns) = state_table(db, record)?;
+    db.execute(&format!("DELETE FROM {table} WHERE {} = $1", columns[0]), &[instance])?;
+    Ok(())
+}
+
+/// The quoted name of a state record's table, and of each field's column. The first is `PROCESS_INSTANCE`.
+fn state_table(db: &mut Db, record: &Record) -> Result<(String, Vec<String>)> {
+    let table = db.existing_table(&record.table)?;
+    let column = |name: &str| quote(table.column(name).ok().flatten().map_or(name, |column| &column.name));
+    Ok((table.name.quoted(), record.fields.iter().map(|field| column(&field.name)).collect()))
+}

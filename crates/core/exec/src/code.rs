@@ -1,0 +1,306 @@
+//! Compiled user logic.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use backshift_definitions::{Field, Name, Span, Spanned};
+use backshift_sql::meta::{Binding, Expanded, Place, Scope, Slot, System, Template};
+use backshift_sql::{Record, TableName};
+
+use crate::{Message, Native};
+
+pub type Block = Rc<[Op]>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct StatementId(pub(crate) usize);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct RoutineId(pub(crate) usize);
+
+#[derive(Clone)]
+pub enum Op {
+    Step(Rc<Step>),
+    Sql(Action),
+    /// Runs the block if the query finds a row.
+    When(StatementId, Block),
+    Repeat(Rc<Repeat>),
+    Each(Rc<Each>),
+    /// Ends the step if the query finds a row.
+    Until(StatementId),
+    Call(Call),
+    DynamicCall(Rc<DynamicCall>),
+    Log(Rc<Message>),
+    Native(Rc<NativeCall>),
+}
+
+/// A named block. A checkpoint says where it is by these names, so it outlives changes to the code around it.
+pub struct Step {
+    pub place: Rc<Place>,
+    pub span: Span,
+    pub commit_after: bool,
+    pub body: Block,
+}
+
+/// What happens next.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    Next,
+    /// The step is done.
+    EndStep,
+    /// The rest of the step, its loop and its commit are dropped.
+    SkipStep,
+    /// The rest of the routine is dropped.
+    Break,
+}
+
+/// What to do when a statement finds no row, or a handler returns early.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reaction {
+    Go(Flow),
+    Abort,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OnError {
+    Abort,
+    /// Undo the action, log the error and go on.
+    Ignore,
+    /// The same, without the log line.
+    Suppress,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Action {
+    pub statement: StatementId,
+    /// Without one, a strict `%Select` fails and anything else goes on.
+    pub no_rows: Option<Reaction>,
+}
+
+impl Action {
+    /// Whether what happens next depends on what the statement found.
+    pub(crate) fn needs_answer(&self, expanded: &Expanded) -> bool {
+        expanded.targets.is_some() || self.no_rows.is_some_and(|reaction| reaction != Reaction::Go(Flow::Next))
+    }
+}
+
+/// A loop that asks its query again before each pass, or with no query runs until its body ends it.
+pub struct Repeat {
+    pub test: Option<StatementId>,
+    pub commit_every: Option<u64>,
+    pub body: Block,
+}
+
+/// A loop over the rows that its query had when it opened.
+pub struct Each {
+    pub query: StatementId,
+    pub resumption: Resumption,
+    pub commit_every: Option<u64>,
+    pub max_errors: u64,
+    pub body: Block,
+}
+
+/// How a loop goes on after a commit inside it and a restart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Resumption {
+    /// It does not, so commits wait for its end.
+    None,
+    /// With the rows whose keys are still to do.
+    ByKey,
+    /// Its query leaves out the rows that are done.
+    ByQuery,
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub routine: RoutineId,
+    pub resets: Resets,
+}
+
+/// A callee's own fields, and the field that each starts from, if not from its initial value.
+pub type Resets = Rc<[(Binding, Option<Slot>)]>;
+
+pub struct DynamicCall {
+    pub place: Rc<Place>,
+    pub span: Span,
+    pub program: Option<Binding>,
+    pub section: Binding,
+    /// The linker's own name for the calling context.
+    pub caller: usize,
+}
+
+pub struct NativeCall {
+    pub place: Rc<Place>,
+    pub name: Spanned<Name>,
+    pub scope: Rc<Scope>,
+    pub handler: Option<Native>,
+    pub on_error: OnError,
+    pub on_return: Reaction,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Sql,
+    When,
+    While,
+    Select,
+    Reselect,
+    Until,
+}
+
+impl Role {
+    /// The key that it is written under.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Sql => "sql",
+            Self::When => "do_when",
+            Self::While => "do_while",
+            Self::Select | Self::Reselect => "do_select",
+            Self::Until => "do_until",
+        }
+    }
+}
+
+pub struct Statement {
+    pub template: Template,
+    pub scope: Rc<Scope>,
+    pub place: Rc<Place>,
+    pub role: Role,
+    /// Its place among the step's statements of this role, from 1.
+    pub number: usize,
+    pub on_error: OnError,
+    /// The result columns that a loop is ordered by.
+    pub key: Vec<Spanned<Name>>,
+}
+
+pub struct Routine {
+    pub program: Name,
+    pub section: Name,
+    /// Work that stops in here must be restarted, not abandoned.
+    pub critical: bool,
+    pub body: Block,
+}
+
+pub struct SlotInfo {
+    /// `RECORD.FIELD`, under which a checkpoint saves it.
+    pub name: Name,
+    pub field: Arc<Field>,
+    /// A commit empties it.
+    pub transient: bool,
+}
+
+/// Everything that one run can execute. A dynamic call adds to it.
+pub struct Code {
+    pub(crate) statements: Vec<Rc<Statement>>,
+    pub(crate) routines: Vec<Rc<Routine>>,
+    pub(crate) slots: Vec<SlotInfo>,
+    /// The records whose fields are also kept in their table while the run is unfinished.
+    pub state_tables: Vec<(Arc<Record>, Vec<Binding>)>,
+    /// The temporary records in use, and the table that this run has for each.
+    pub temp_tables: BTreeMap<Name, Option<TableName>>,
+    /// Whether anything can see `%SQLRows` and `%ReturnCode`. If not, a batch need not work them out.
+    pub reads_row_count: bool,
+    pub reads_return_code: bool,
+    pub restartable: bool,
+}
+
+impl Default for Code {
+    fn default() -> Self {
+        let slots = System::ALL.iter().map(|(system, ..)| system.binding().field);
+        Self {
+            statements: Vec::new(),
+            routines: Vec::new(),
+            slots: slots.map(|field| SlotInfo { name: field.name.clone(), field, transient: false }).collect(),
+            state_tables: Vec::new(),
+            temp_tables: BTreeMap::new(),
+            reads_row_count: false,
+            reads_return_code: false,
+            restartable: true,
+        }
+    }
+}
+
+impl Code {
+    pub fn add_slot(&mut self, record: &str, field: &Field, transient: bool) -> Binding {
+        let field = Arc::new(field.clone());
+        let name = format!("{record}.{}", field.name).as_str().into();
+        self.slots.push(SlotInfo { name, field: field.clone(), transient });
+        Binding { slot: self.slots.len() - 1, field }
+    }
+
+    pub fn add_statement(&mut self, statement: Statement) -> StatementId {
+        self.statements.push(statement.into());
+        StatementId(self.statements.len() - 1)
+    }
+
+    pub fn statements(&self) -> impl Iterator<Item = (StatementId, &Rc<Statement>)> {
+        self.statements.iter().enumerate().map(|(index, statement)| (StatementId(index), statement))
+    }
+
+    pub fn statement(&self, id: StatementId) -> &Rc<Statement> {
+        &self.statements[id.0]
+    }
+
+    /// Its body comes later, so that a routine can call itself.
+    pub fn declare_routine(&mut self, program: &Name, section: &Name, critical: bool) -> RoutineId {
+        self.routines
+            .push(Routine { program: program.clone(), section: section.clone(), critical, body: [].into() }.into());
+        RoutineId(self.routines.len() - 1)
+    }
+
+    pub fn define_routine(&mut self, id: RoutineId, body: Block) {
+        let Routine { program, section, critical, .. } = &*self.routines[id.0];
+        self.routines[id.0] =
+            Routine { program: program.clone(), section: section.clone(), critical: *critical, body }.into();
+    }
+
+    pub fn routine(&self, id: RoutineId) -> &Rc<Routine> {
+        &self.routines[id.0]
+    }
+
+    /// The first op in the block, or in a routine that it calls, for which `test` holds.
+    pub fn find(&self, block: &Block, test: impl Fn(&Op) -> bool) -> Option<Op> {
+        let (mut pending, mut seen) = (vec![block], std::collections::HashSet::new());
+        while let Some(block) = pending.pop() {
+            for op in block.iter() {
+                if test(op) {
+                    return Some(op.clone());
+                }
+                match op {
+                    Op::Call(call) if seen.insert(call.routine) => pending.push(&self.routine(call.routine).body),
+                    _ => pending.extend(op.body()),
+                }
+            }
+        }
+        None
+    }
+}
+
+impl Op {
+    pub fn body(&self) -> Option<&Block> {
+        match self {
+            Self::Step(step) => Some(&step.body),
+            Self::When(_, body) => Some(body),
+            Self::Repeat(repeat) => Some(&repeat.body),
+            Self::Each(each) => Some(&each.body),
+            Self::Sql(_) | Self::Until(_) | Self::Call(_) | Self::DynamicCall(_) | Self::Log(_) | Self::Native(_) => {
+                None
+            }
+        }
+    }
+
+    /// The statement that the op itself runs.
+    pub fn statement(&self) -> Option<StatementId> {
+        match self {
+            Self::Sql(Action { statement, .. }) | Self::When(statement, _) | Self::Until(statement) => Some(*statement),
+            Self::Repeat(repeat) => repeat.test,
+            Self::Each(each) => Some(each.query),
+            Self::Step(_) | Self::Call(_) | Self::DynamicCall(_) | Self::Log(_) | Self::Native(_) => None,
+        }
+    }
+
+    /// A loop that commits also commits at the end of its step, so this finds those too.
+    pub fn commits(&self) -> bool {
+        matches!(self, Self::Step(step) if step.commit_after)
+    }
+}

@@ -1,0 +1,223 @@
+//! Turning a statement's template into a prepared statement, once, or again when its pasted text changes.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use backshift_db::{Db, Prepared};
+use backshift_definitions::{Conventions, Name, did_you_mean};
+use backshift_sql::meta::{Binding, Expanded, Expansion, Runtime, Source, System};
+use backshift_sql::script::{Verb, has_own_order};
+use backshift_sql::{Dialect, Table, TableName};
+use backshift_value::Value;
+
+use crate::code::{Role, Statement, StatementId};
+use crate::state::State;
+use crate::{Code, Cx, Error, Kind, Result};
+
+pub(crate) struct Compiled {
+    pub statement: Rc<Statement>,
+    pub expanded: Expanded,
+    /// The expanded SQL, put in the order of the loop's key.
+    pub sql: String,
+    /// Missing for `%ClearCursor`, which sends nothing.
+    pub prepared: Option<Prepared>,
+    /// The positions of the key's columns in the result.
+    pub key: Vec<usize>,
+    /// Rows with equal keys are next to each other.
+    pub ordered_by_key: bool,
+    /// How many rows are worth reading. Missing when all are.
+    pub row_limit: Option<usize>,
+    /// It is a `%Select` that must find exactly one row.
+    pub strict: bool,
+    pub reads_row_count: bool,
+    pub timing: usize,
+    pasted: Vec<Value>,
+}
+
+impl Compiled {
+    pub fn targets(&self) -> &[Binding] {
+        self.expanded.targets.as_ref().map_or(&[], |targets| &targets.fields)
+    }
+
+    /// The fields that are emptied when no row is found.
+    pub fn cleared(&self) -> &[Binding] {
+        if self.expanded.targets.as_ref().is_some_and(|targets| targets.clears) { self.targets() } else { &[] }
+    }
+}
+
+struct Surroundings<'a> {
+    db: &'a mut Db,
+    code: &'a Code,
+    state: Option<&'a mut State>,
+    share: (u32, u32),
+    /// The expansion knows only messages, so what kind of error it was is kept here.
+    failure: Option<backshift_db::Error>,
+}
+
+impl Runtime for Surroundings<'_> {
+    fn table(&mut self, name: &TableName) -> Result<Option<Arc<Table>>, String> {
+        self.db.table(name).map_err(|error| self.failure.insert(error).to_string())
+    }
+
+    fn temp_instance(&self, record: &Name) -> Option<TableName> {
+        self.code.temp_tables.get(record).cloned().flatten()
+    }
+
+    fn pasted(&mut self, source: &Source) -> Option<Value> {
+        self.state.as_mut()?.value_of(source)
+    }
+
+    fn share(&self) -> (u32, u32) {
+        self.share
+    }
+}
+
+impl State {
+    /// The value of a source that lives in the state. The first read of a frozen one freezes it.
+    #[inline]
+    pub fn value_of(&mut self, source: &Source) -> Option<Value> {
+        match source {
+            Source::Field(binding) => Some(self.get(binding.slot).clone()),
+            Source::Frozen(binding, key) => {
+                let current = self.get(binding.slot).clone();
+                let frozen = self.frozen.entry(key.clone()).or_insert(current).clone();
+                // A checkpoint brings it back as text.
+                Some(binding.field.fit(frozen.clone()).unwrap_or(frozen))
+            }
+            Source::Now(_) | Source::Env(_) | Source::Uuid => None,
+        }
+    }
+}
+
+impl Cx<'_> {
+    #[inline]
+    pub(crate) fn compiled(&mut self, id: StatementId) -> Result<Rc<Compiled>> {
+        if let Some(Some(compiled)) = self.compiled.get(id.0)
+            && compiled
+                .expanded
+                .pasted
+                .iter()
+                .zip(&compiled.pasted)
+                .all(|(source, was)| self.state.value_of(source).as_ref() == Some(was))
+        {
+            return Ok(compiled.clone());
+        }
+        self.compile_and_keep(id)
+    }
+
+    #[cold]
+    fn compile_and_keep(&mut self, id: StatementId) -> Result<Rc<Compiled>> {
+        self.settle()?;
+        let statement = self.code.statement(id).clone();
+        let compiled = self.expand(&statement, true).and_then(|expanded| self.prepare(&statement, expanded));
+        let compiled = Rc::new(compiled.map_err(|error| self.blame(error, &statement))?);
+        self.compiled.resize(self.code.statements.len(), None);
+        self.compiled[id.0] = Some(compiled.clone());
+        Ok(compiled)
+    }
+
+    /// Without `live`, pasted text is left as a gap.
+    pub(crate) fn expand(&mut self, statement: &Statement, live: bool) -> Result<Expanded> {
+        let dialect = self.db.dialect();
+        let state = live.then_some(&mut self.state);
+        let mut runtime =
+            Surroundings { db: self.db, code: &self.code, state, share: self.options.share, failure: None };
+        let env =
+            Expansion { dialect, scope: &statement.scope, place: Some(&statement.place), runtime: Some(&mut runtime) };
+        let expanded = statement.template.expand(env);
+        expanded.map_err(|diagnostics| {
+            runtime.failure.filter(backshift_db::Error::is_transient).map_or_else(|| diagnostics.into(), Error::from)
+        })
+    }
+
+    /// Compiles the statement as far as it can be without running anything, to see whether the database takes it.
+    pub fn verify(&mut self, id: StatementId) -> Result<()> {
+        let statement = self.code.statement(id).clone();
+        let expanded = self.expand(&statement, false)?;
+        if !expanded.incomplete && expanded.verb != Verb::Utility {
+            self.prepare(&statement, expanded)?;
+        }
+        Ok(())
+    }
+
+    fn prepare(&mut self, statement: &Rc<Statement>, expanded: Expanded) -> Result<Compiled> {
+        let (role, dialect, types) = (statement.role, self.db.dialect(), expanded.parameter_types());
+        let selects = expanded.targets.is_some();
+        let strict = role == Role::Sql && selects && statement.scope.conventions == Conventions::Standard;
+        let row_limit = match role {
+            Role::Select => None,
+            // Its rows are not read, but functions in it must run for each.
+            Role::Sql if !selects => None,
+            _ => Some(1 + usize::from(strict)),
+        };
+        let mut prepare = |sql: &str| {
+            self.db.prepare(sql, &types).map_err(|error| match Error::from(error) {
+                // SQLite finds at this point what PostgreSQL finds when it runs DDL, where `on_error` applies.
+                mut error if expanded.verb == Verb::Utility && error.kind == Kind::Fatal => {
+                    error.kind = Kind::Action;
+                    error
+                }
+                error => error,
+            })
+        };
+        let mut sql = expanded.sql.clone();
+        let mut prepared = (!sql.is_empty() || expanded.thaws.is_none()).then(|| prepare(&sql)).transpose()?;
+        let columns = prepared.as_ref().map(|prepared| prepared.columns.clone()).unwrap_or_default();
+        let targets = expanded.targets.as_ref().map_or(&[][..], |targets| &targets.fields);
+        if selects && targets.len() != columns.len() {
+            return Err(Error::fatal(format!(
+                "`%Select` names {} fields, but the query has {} columns",
+                targets.len(),
+                columns.len()
+            )));
+        }
+        if role != Role::Sql && columns.is_empty() {
+            return Err(Error::fatal(format!("`{}` needs a statement that returns rows", role.key())));
+        }
+        let key = statement.key.iter().map(|name| {
+            let by_column = columns.iter().position(|column| name.is(column));
+            by_column.or_else(|| targets.iter().position(|target| target.field.name == name.value)).ok_or_else(|| {
+                let hint = did_you_mean(name, columns.iter()).unwrap_or_else(|| "add it to the select list".into());
+                Error::fatal(format!("the key `{name}` is not a column of the query")).with_hint(hint).at(&name.span)
+            })
+        });
+        let key = key.collect::<Result<Vec<_>>>()?;
+        let is_query = expanded.verb == Verb::Query;
+        let ordered_by_key = is_query && !key.is_empty() && !has_own_order(&sql, dialect);
+        if ordered_by_key {
+            let positions: Vec<_> = key.iter().map(|position| (position + 1).to_string()).collect();
+            sql = format!("SELECT * FROM ({sql}\n) AS backshift_ordered ORDER BY {}", positions.join(", "));
+        }
+        // PostgreSQL sends every row, wanted or not.
+        match row_limit.filter(|_| is_query && dialect == Dialect::Postgres) {
+            Some(limit) => {
+                prepared = Some(prepare(&format!("SELECT * FROM ({sql}\n) AS backshift_first LIMIT {limit}"))?)
+            }
+            None if ordered_by_key => prepared = Some(prepare(&sql)?),
+            None => {}
+        }
+        let action =
+            if statement.number > 1 { format!("{} {}", role.key(), statement.number) } else { role.key().to_owned() };
+        Ok(Compiled {
+            statement: statement.clone(),
+            pasted: expanded.pasted.iter().filter_map(|source| self.state.value_of(source)).collect(),
+            reads_row_count: expanded.reads(System::SqlRows),
+            timing: self.ledger.timing(statement.place.to_string(), action),
+            expanded,
+            sql,
+            prepared,
+            key,
+            ordered_by_key,
+            row_limit,
+            strict,
+        })
+    }
+
+    /// After DDL, what was compiled may no longer mean the same.
+    pub(crate) fn forget_compiled(&mut self) {
+        self.db.forget_catalog();
+        self.compiled.clear();
+        self.native_statements.clear();
+        self.planner.forget();
+    }
+}

@@ -1,0 +1,238 @@
+//! The context in which code runs: one connection, its open transaction, and the state.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use backshift_db::{Db, Prepared, Row};
+use backshift_sql::meta::{Binding, Slot};
+use backshift_value::Value;
+
+use crate::batch::Planner;
+use crate::compile::Compiled;
+use crate::ports::{Journal, Linker, Observer};
+use crate::position::{Frame, Mark};
+use crate::state::{State, fitted};
+use crate::statement::Pending;
+use crate::{Code, Error, Kind, Ledger, Level, Line, Result};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Batching {
+    #[default]
+    On,
+    /// One statement at a time, each awaited.
+    Off,
+}
+
+#[derive(Clone)]
+pub struct Options {
+    pub batching: Batching,
+    /// The most rows in one batch.
+    pub batch_rows: usize,
+    /// Every step and statement goes to the observer, which rules out batching.
+    pub trace: bool,
+    /// This instance's number, from 0, and how many there are.
+    pub share: (u32, u32),
+    /// Once set, the work stops at its next row.
+    pub stop: Arc<AtomicBool>,
+    pub observer: Arc<dyn Observer>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            batching: Batching::On,
+            batch_rows: 1000,
+            trace: false,
+            share: (0, 1),
+            stop: Arc::default(),
+            observer: Arc::new(()),
+        }
+    }
+}
+
+/// After an error it is spent: the caller rolls back, and a retry starts from a new one.
+pub struct Cx<'a> {
+    pub(crate) db: &'a mut Db,
+    pub(crate) code: Code,
+    pub(crate) ledger: &'a mut Ledger,
+    pub(crate) options: Options,
+    pub(crate) journal: Option<&'a mut dyn Journal>,
+    pub(crate) linker: Option<&'a mut dyn Linker>,
+
+    pub(crate) state: State,
+    pub(crate) frames: Vec<Frame>,
+    /// The part of a restart's position that has not been entered yet.
+    pub(crate) resume: VecDeque<Mark>,
+    /// Lines that a savepoint can still take back.
+    pub(crate) tentative_lines: Vec<Line>,
+    /// The rows that loops have set aside.
+    pub(crate) set_aside: u64,
+    /// The rows that outermost loops have finished.
+    pub(crate) rows_done: u64,
+    pub(crate) commits: u64,
+
+    pub(crate) savepoints: usize,
+    pub(crate) loops: usize,
+    pub(crate) calls: usize,
+    /// How many things forbid a commit just now.
+    pub(crate) holds: usize,
+    pub(crate) commit_wanted: bool,
+    /// Inside a batch no error is handled: the batch fails, and the plain walk meets the error again.
+    pub(crate) in_batch: bool,
+    pub(crate) step_failed: bool,
+    /// A statement may have changed the session, so another connection could see other tables.
+    pub(crate) session_changed: bool,
+
+    pub(crate) compiled: Vec<Option<Rc<Compiled>>>,
+    pub(crate) native_statements: foldhash::HashMap<String, Prepared>,
+    pub(crate) planner: Planner,
+    pub(crate) pending: VecDeque<Pending>,
+    pub(crate) pending_bytes: usize,
+    /// Buffers that save an allocation for each statement.
+    pub(crate) bound: Row,
+    pub(crate) found: Row,
+    /// When time was last charged to an action.
+    pub(crate) lap: Instant,
+}
+
+impl<'a> Cx<'a> {
+    /// The connection must be in a transaction.
+    pub fn new(db: &'a mut Db, code: Code, ledger: &'a mut Ledger, options: Options) -> Self {
+        let mut state = State::default();
+        state.grow(&code);
+        Self {
+            db,
+            code,
+            ledger,
+            options,
+            journal: None,
+            linker: None,
+            state,
+            frames: Vec::new(),
+            resume: VecDeque::new(),
+            tentative_lines: Vec::new(),
+            set_aside: 0,
+            rows_done: 0,
+            commits: 0,
+            savepoints: 0,
+            loops: 0,
+            calls: 0,
+            holds: 0,
+            commit_wanted: false,
+            in_batch: false,
+            step_failed: false,
+            session_changed: false,
+            compiled: Vec::new(),
+            native_statements: foldhash::HashMap::default(),
+            planner: Planner::default(),
+            pending: VecDeque::new(),
+            pending_bytes: 0,
+            bound: Row::new(),
+            found: Row::new(),
+            lap: Instant::now(),
+        }
+    }
+
+    pub fn with_journal(self, journal: Option<&'a mut dyn Journal>) -> Self {
+        Self { journal, ..self }
+    }
+
+    pub fn with_linker(self, linker: &'a mut dyn Linker) -> Self {
+        Self { linker: Some(linker), ..self }
+    }
+
+    pub fn get(&self, slot: Slot) -> &Value {
+        self.state.get(slot)
+    }
+
+    pub fn set(&mut self, binding: &Binding, value: Value) -> Result<()> {
+        self.state.set(binding.slot, fitted(binding, value)?);
+        Ok(())
+    }
+
+    pub fn rows_set_aside(&self) -> u64 {
+        self.set_aside
+    }
+
+    pub fn rows_done(&self) -> u64 {
+        self.rows_done
+    }
+
+    /// Whether statements may be sent without waiting.
+    #[inline]
+    pub(crate) fn batches(&mut self) -> bool {
+        self.options.batching == Batching::On && !self.options.trace && self.db.pipeline().is_some()
+    }
+
+    #[inline]
+    pub(crate) fn check_stop(&self) -> Result<()> {
+        if self.options.stop.load(Ordering::Relaxed) {
+            Err(Error::new(Kind::Interrupted, "interrupted"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Does `work` whole or not at all: its writes, its changes to the state and its log lines.
+    ///
+    /// The outer error is one that the attempt cannot contain.
+    pub(crate) fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Result<T>> {
+        self.settle()?;
+        self.db.savepoint()?;
+        let before = (self.state.clone(), self.set_aside, self.commit_wanted, self.step_failed);
+        let (frames, lines) = (self.frames.len(), self.tentative_lines.len());
+        let depths = (self.savepoints, self.holds, self.loops, self.calls, self.in_batch);
+        self.savepoints += 1;
+        self.holds += 1;
+        let outcome = work(self);
+        // A write that was sent before the error is the earlier failure.
+        let outcome = self.settle().and(outcome);
+        (self.savepoints, self.holds, self.loops, self.calls, self.in_batch) = depths;
+        match &outcome {
+            Ok(_) => self.db.release()?,
+            Err(error) if matches!(error.kind, Kind::Action | Kind::Abort | Kind::Fatal) => {
+                // If it cannot be undone, the error stands, and nothing may go on from it.
+                self.db.undo().map_err(|lost| match Error::from(lost) {
+                    lost if lost.kind == Kind::Fatal => error.clone().into_fatal(),
+                    lost => lost,
+                })?;
+                (self.state, self.set_aside, self.commit_wanted, self.step_failed) = before;
+                self.state.grow(&self.code);
+                self.frames.truncate(frames);
+                self.tentative_lines.truncate(lines);
+            }
+            Err(error) => return Err(error.clone()),
+        }
+        self.publish_lines()?;
+        Ok(outcome)
+    }
+
+    pub(crate) fn line(&self, level: Level, text: String) -> Line {
+        Line { at: self.db.utc_now(), level, text: text.replace('\0', "\u{fffd}") }
+    }
+
+    pub(crate) fn log(&mut self, level: Level, text: String) -> Result<()> {
+        self.settle()?;
+        self.tentative_lines.push(self.line(level, text));
+        self.publish_lines()
+    }
+
+    fn publish_lines(&mut self) -> Result<()> {
+        if self.savepoints == 0 {
+            for line in self.tentative_lines.drain(..) {
+                self.options.observer.log(&line);
+                self.ledger.add(&line)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn trace(&self, text: impl FnOnce() -> String) {
+        if self.options.trace {
+            self.options.observer.trace(&format!("{}{}", "  ".repeat(self.calls.saturating_sub(1)), text()));
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Opening a loop: reading all its rows as they are now, and checking their keys.
+
+use std::rc::Rc;
+
+use backshift_db::{KeySet, Row};
+use backshift_sql::meta::Source;
+use backshift_value::Value;
+
+use crate::code::{Each, Op, Resumption};
+use crate::compile::Compiled;
+use crate::keys::{KeyWriter, encode_key, read_part};
+use crate::position::identity;
+use crate::spool::{Spool, SpoolReader};
+use crate::{Cx, Error, Kind, Result, Tier};
+
+/// Refuses null and repeated keys, by which a restart could not tell what is done.
+pub(crate) struct KeyCheck<'a> {
+    query: &'a Compiled,
+    key: Vec<u8>,
+    previous: Vec<u8>,
+    seen: KeySet,
+}
+
+impl<'a> KeyCheck<'a> {
+    pub fn new(query: &'a Compiled) -> Self {
+        Self { query, key: Vec::new(), previous: Vec::new(), seen: KeySet::default() }
+    }
+
+    /// Gives the row's key as bytes.
+    #[inline]
+    pub fn admit(&mut self, row: &Row) -> Result<&[u8]> {
+        let positions = &self.query.key;
+        std::mem::swap(&mut self.key, &mut self.previous);
+        encode_key(positions.iter().map(|position| &row[*position]), &mut self.key);
+        let problem = if positions.iter().any(|position| row[*position].is_null()) {
+            "is null"
+        } else if positions.is_empty()
+            || (self.key != self.previous && (self.query.ordered_by_key || self.seen.insert(&self.key)?))
+        {
+            return Ok(&self.key);
+        } else {
+            "is repeated"
+        };
+        let error = Error::new(Kind::Action, format!("the loop's key {problem}: {}", identity(self.query, row)));
+        Err(error.with_hint("choose a `key` that is unique and never null among the selected rows"))
+    }
+}
+
+impl Cx<'_> {
+    /// Missing when the query failed and its step ignores that.
+    pub(crate) fn open(&mut self, each: &Each, resumed: bool) -> Result<Option<(Rc<Compiled>, SpoolReader)>> {
+        let on_error = self.code.statement(each.query).on_error;
+        if !resumed || each.resumption != Resumption::ByKey {
+            return self.guarded(on_error, |cx| cx.read_rows(each, None));
+        }
+        let still_to_do = self.keys_to_do()?;
+        // The query must be asked what it was asked the first time, whatever the loop has done to the state.
+        let (state, opened_with) = (self.state.clone(), self.current_loop().progress.opened_with.clone());
+        self.restore_fields(&opened_with)?;
+        let opened = self.read_rows(each, Some(&still_to_do));
+        self.state = state;
+        opened.map(Some)
+    }
+
+    fn keys_to_do(&mut self) -> Result<KeySet> {
+        let (depth, mut used) = (self.frames.len() - 1, self.current_loop().progress.keys_used);
+        let (mut to_do, mut key) = (KeySet::default(), Vec::new());
+        let journal = self.journal.as_mut().ok_or_else(|| Error::fatal("only a run can be restarted"))?;
+        for part in 0.. {
+            let Some(stored) = journal.stored_keys(self.db, depth, part)? else {
+                if part == 0 || used > 0 {
+                    return Err(Error::fatal("the loop's stored keys are missing, so what is done cannot be told"));
+                }
+                break;
+            };
+            read_part(&stored, |values| {
+                match used.checked_sub(1) {
+                    Some(left) => used = left,
+                    None => {
+                        encode_key(values.iter(), &mut key);
+                        to_do.insert(&key)?;
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        Ok(to_do)
+    }
+
+    fn read_rows(&mut self, each: &Each, only: Option<&KeySet>) -> Result<(Rc<Compiled>, SpoolReader)> {
+        let query = self.compiled(each.query)?;
+        let stores_keys = each.resumption == Resumption::ByKey
+            && self.code.restartable
+            && self.holds <= usize::from(self.code.statement(each.query).on_error != crate::code::OnError::Abort)
+            && (only.is_some() || self.commit_wanted || each.commit_every.is_some() || self.may_commit(each));
+        let sources = query.expanded.parameters.iter().chain(&query.expanded.pasted).filter(|_| stores_keys);
+        let opened_with = self.save_fields(
+            sources.filter_map(|source| if let Source::Field(binding) = source { Some(binding.slot) } else { None }),
+        );
+
+        let (mut rows, mut check, mut keys) =
+            (Spool::default(), KeyCheck::new(&query), stores_keys.then(|| KeyWriter::new(query.key.len())));
+        let mut outcome = Ok(());
+        let mut take = |row: &mut Row| -> Result<()> {
+            if let Some(to_do) = only {
+                let mut key = Vec::new();
+                encode_key(query.key.iter().map(|position| &row[*position]), &mut key);
+                if !to_do.contains(&key)? {
+                    return Ok(());
+                }
+            }
+            check.admit(row)?;
+            keys.iter_mut().try_for_each(|keys| keys.push(query.key.iter().map(|position| &row[*position])))?;
+            rows.push(row)
+        };
+        self.run(
+            &query,
+            Some(&mut |row| {
+                outcome = take(row);
+                outcome.is_ok()
+            }),
+        )?;
+        outcome.map_err(|error| self.blame_with_values(error, &query))?;
+        self.charge(&query, 1, rows.len(), Tier::Prepared);
+        if rows.len() > 0 {
+            self.step_counters(&query)?;
+        } else if self.current_loop().progress.passes == 0 {
+            self.assign(query.cleared(), std::iter::repeat(Value::Null))?;
+        }
+        let unsaved_keys = keys.map(KeyWriter::finish).transpose()?;
+        let frame = self.current_loop();
+        (frame.progress.keys_used, frame.progress.opened_with) = (0, opened_with);
+        (frame.query, frame.unsaved_keys) = (Some(query.clone()), unsaved_keys);
+        Ok((query.clone(), rows.into_reader()?))
+    }
+
+    fn may_commit(&self, each: &Each) -> bool {
+        self.journal.is_some()
+            && self.code.find(&each.body, |op| op.commits() || matches!(op, Op::DynamicCall(_))).is_some()
+    }
+}

@@ -1,0 +1,148 @@
+//! Why work stopped, and where.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use backshift_db::ErrorKind;
+use backshift_definitions::{Diagnostics, Span};
+use serde::{Deserialize, Serialize};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// An action failed on its data. `on_error` and `max_errors` apply.
+    Action,
+    /// The program asked to stop. `max_errors` applies.
+    Abort,
+    /// Wrong code or a broken machine: the next row would fare no better.
+    Fatal,
+    /// A deadlock or the like. Going back to the checkpoint may cure it.
+    Conflict,
+    Disconnected,
+    Interrupted,
+    /// The run was cancelled, or belongs to another worker now.
+    Lost,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    pub kind: Kind,
+    pub message: String,
+    pub file: Option<String>,
+    pub line: Option<usize>,
+    /// `PROGRAM.SECTION.STEP`.
+    pub step: Option<String>,
+    pub statement: Option<String>,
+    /// The bound values, as `FIELD = value`.
+    pub values: Vec<String>,
+    /// The row of each loop, from the outermost.
+    pub rows: Vec<String>,
+    pub hint: Option<String>,
+    /// It happened inside a critical section.
+    pub critical: bool,
+}
+
+/// Boxed, since every action returns a `Result`.
+#[derive(Debug, Clone)]
+pub struct Error(Box<Failure>);
+
+impl Error {
+    pub fn new(kind: Kind, message: impl fmt::Display) -> Self {
+        let message = message.to_string().replace('\0', "\u{fffd}");
+        let (file, line, step, statement, values, rows, hint) = Default::default();
+        Self(Box::new(Failure { kind, message, file, line, step, statement, values, rows, hint, critical: false }))
+    }
+
+    pub fn fatal(message: impl fmt::Display) -> Self {
+        Self::new(Kind::Fatal, message)
+    }
+
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// Gives the error a place, unless it has a closer one.
+    pub fn at(mut self, span: &Span) -> Self {
+        if self.file.is_none() {
+            (self.file, self.line) = (Some(span.source.path.clone()), Some(span.line()));
+        }
+        self
+    }
+
+    /// The same error, which nothing may go on from.
+    pub fn into_fatal(mut self) -> Self {
+        self.kind = Kind::Fatal;
+        self
+    }
+
+    pub fn into_failure(self) -> Failure {
+        *self.0
+    }
+}
+
+impl Deref for Error {
+    type Target = Failure;
+
+    fn deref(&self) -> &Failure {
+        &self.0
+    }
+}
+
+impl DerefMut for Error {
+    fn deref_mut(&mut self) -> &mut Failure {
+        &mut self.0
+    }
+}
+
+impl From<backshift_db::Error> for Error {
+    fn from(error: backshift_db::Error) -> Self {
+        let kind = match error.kind {
+            ErrorKind::Data => Kind::Action,
+            ErrorKind::Compile | ErrorKind::System => Kind::Fatal,
+            ErrorKind::Conflict => Kind::Conflict,
+            ErrorKind::Disconnected => Kind::Disconnected,
+            ErrorKind::Interrupted => Kind::Interrupted,
+        };
+        Self::new(kind, error.message)
+    }
+}
+
+/// Mistakes in code that could only be compiled at run time. The first is reported.
+impl From<Diagnostics> for Error {
+    fn from(diagnostics: Diagnostics) -> Self {
+        let mut errors = diagnostics.iter().filter(|found| found.severity == backshift_definitions::Severity::Error);
+        let Some(first) = errors.next() else { return Self::fatal("the definitions are wrong") };
+        let mut error = Self::fatal(&first.message);
+        error.hint.clone_from(&first.help);
+        first.span.iter().fold(error, Self::at)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message.replace('\n', "\n  "))?;
+        let mut detail =
+            |label: &str, text: &str| write!(f, "\n  {label:<10} {}", text.replace('\n', "\n             "));
+        if let (Some(file), Some(line)) = (&self.file, self.line) {
+            detail("at", &format!("{file}:{line}"))?;
+        }
+        self.step.iter().try_for_each(|step| detail("step", step))?;
+        self.rows.iter().try_for_each(|row| detail("row", row))?;
+        self.statement.iter().try_for_each(|statement| detail("statement", statement))?;
+        if !self.values.is_empty() {
+            detail("values", &self.values.join(", "))?;
+        }
+        self.hint.iter().try_for_each(|hint| detail("hint", hint))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Error {}

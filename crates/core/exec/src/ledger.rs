@@ -1,0 +1,100 @@
+//! A run's log and timings. They outlive a rollback, so they belong to the caller and not to the transaction.
+
+use backshift_db::Row;
+use backshift_value::{DateTime, Value};
+use serde::{Deserialize, Serialize};
+
+use crate::spool::Spool;
+use crate::{Result, Tier};
+
+const LINES_PER_INSERT: usize = 1000;
+const BYTES_PER_INSERT: usize = 1 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Info,
+    Warning,
+    Error,
+}
+
+impl Level {
+    pub const ALL: [Self; 3] = [Self::Info, Self::Warning, Self::Error];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Line {
+    /// In UTC.
+    pub at: DateTime,
+    pub level: Level,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Timing {
+    /// `PROGRAM.SECTION.STEP`.
+    pub step: String,
+    /// `sql`, `sql 2`, `do_select` and so on.
+    pub action: String,
+    /// How often plain execution would have run it.
+    pub executions: u64,
+    /// Changed or found.
+    pub rows: u64,
+    pub seconds: f64,
+    /// The fastest that it ran on.
+    pub tier: Tier,
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    unsaved: Spool,
+    pub timings: Vec<Timing>,
+}
+
+impl Ledger {
+    pub fn with_timings(timings: Vec<Timing>) -> Self {
+        Self { timings, ..Self::default() }
+    }
+
+    pub fn add(&mut self, line: &Line) -> Result<()> {
+        self.unsaved.push(&[line.at.into(), line.level.name().into(), line.text.as_str().into()])
+    }
+
+    /// Hands over the lines added since the last call, some at a time, as rows of time, level and text.
+    ///
+    /// They stay in the ledger, for a transaction that fails to commit, until [`Ledger::clear_lines`].
+    pub fn each_lines(&mut self, mut save: impl FnMut(&mut [Row]) -> Result<()>) -> Result<()> {
+        let mut reader = std::mem::take(&mut self.unsaved).into_reader()?;
+        let (mut lines, mut bytes, mut line, mut outcome) = (Vec::new(), 0, Row::new(), Ok(()));
+        while reader.read(&mut line)? {
+            self.unsaved.push(&line)?;
+            bytes += line.iter().map(Value::size).sum::<usize>();
+            lines.push(std::mem::take(&mut line));
+            if lines.len() == LINES_PER_INSERT || bytes > BYTES_PER_INSERT || reader.remaining() == 0 {
+                outcome = outcome.and_then(|()| save(&mut lines));
+                (lines, bytes) = (Vec::new(), 0);
+            }
+        }
+        outcome
+    }
+
+    pub fn clear_lines(&mut self) {
+        self.unsaved = Spool::default();
+    }
+
+    /// The index of the action's timing, which goes on from earlier attempts.
+    pub(crate) fn timing(&mut self, step: String, action: String) -> usize {
+        self.timings.iter().position(|timing| timing.step == step && timing.action == action).unwrap_or_else(|| {
+            self.timings.push(Timing { step, action, executions: 0, rows: 0, seconds: 0.0, tier: Tier::Prepared });
+            self.timings.len() - 1
+        })
+    }
+}

@@ -1,0 +1,37 @@
+//! Running blocks of user logic inside a transaction: plainly, pipelined, or for many rows at once.
+//!
+//! A feature compiles its definitions to [`Code`]. A [`Cx`] runs it, and reaches what it does not own (a run's
+//! checkpoint, other programs, the terminal) through the traits in [`ports`].
+//!
+//! Invariant: the plain walk in `walk` and `loops` defines every result. The faster tiers either give the same
+//! result or give way to it.
+
+mod batch;
+mod checkpoint;
+pub mod code;
+mod compile;
+mod context;
+mod cursor;
+mod error;
+mod explain;
+mod keys;
+mod ledger;
+mod loops;
+mod message;
+mod native;
+pub mod ports;
+mod position;
+mod spool;
+mod state;
+mod statement;
+mod walk;
+
+pub use checkpoint::{Checkpoint, delete_state_row};
+pub use code::Code;
+pub use context::{Batching, Cx, Options};
+pub use error::{Error, Failure, Kind, Result};
+pub use explain::{Explanation, Tier};
+pub use ledger::{Ledger, Level, Line, Timing};
+pub use message::Message;
+pub use native::{Handle, Native, NativeError};
+pub use walk::MAX_CALL_DEPTH;

@@ -1,0 +1,43 @@
+//! What running code needs from the layers above it.
+
+use backshift_db::Db;
+use backshift_sql::meta::Place;
+
+use crate::code::Call;
+use crate::{Checkpoint, Code, Ledger, Line, Result};
+
+/// The durable side of a run. Code without one never commits.
+pub trait Journal {
+    /// Saves the checkpoint and the log, proves that this worker still owns the run, commits, and begins again.
+    fn commit(&mut self, db: &mut Db, checkpoint: &Checkpoint, ledger: &mut Ledger) -> Result<()>;
+    /// Saves a part of the keys of the loop at this depth. Part 0 replaces those of an earlier loop.
+    fn store_keys(&mut self, db: &mut Db, depth: usize, part: usize, keys: &[u8]) -> Result<()>;
+    fn stored_keys(&mut self, db: &mut Db, depth: usize, part: usize) -> Result<Option<Vec<u8>>>;
+}
+
+/// Compiles the target of a dynamic call.
+pub trait Linker {
+    fn link(&mut self, code: &mut Code, caller: usize, program: &str, section: &str) -> Result<Call>;
+    /// Gives a table to each temporary record in the code that has none.
+    fn provide_temp_tables(&mut self, db: &mut Db, code: &mut Code) -> Result<()>;
+}
+
+/// Hears what a run does as it happens. The instances of a parallel run call it from their own threads.
+pub trait Observer: Send + Sync {
+    /// The run has its number.
+    fn started(&self, _run: i64) {}
+
+    fn log(&self, _line: &Line) {}
+
+    /// Something that the operator should know, and that belongs to no run.
+    fn warn(&self, _text: &str) {}
+
+    /// A step or a statement, when tracing is on.
+    fn trace(&self, _text: &str) {}
+
+    /// How far the outermost loop of one instance is.
+    fn progress(&self, _instance: u32, _step: &Place, _done: u64, _total: u64) {}
+}
+
+/// Hears nothing.
+impl Observer for () {}

@@ -1,0 +1,391 @@
+//! Running one statement for the current state: at once, or pipelined and settled later.
+
+use std::rc::Rc;
+use std::time::Instant;
+
+use backshift_db::{Row, Sink};
+use backshift_sql::meta::{Binding, Source, System};
+use backshift_sql::script::{Verb, has_phrase};
+use backshift_value::Value;
+
+use crate::code::{Action, Flow, OnError, Reaction, Statement, StatementId};
+use crate::compile::Compiled;
+use crate::position::Whereabouts;
+use crate::state::fitted;
+use crate::{Cx, Error, Kind, Level, Result, Tier};
+
+/// Enough to keep the server busy over a slow link, and little enough to hold in memory.
+const MAX_PENDING: usize = 512;
+const MAX_PENDING_BYTES: usize = 4 << 20;
+/// The server starts on what has been sent while more is being made.
+const FLUSH_EVERY: usize = 32;
+
+/// A write that was sent and not yet answered, with all that its error would have to say.
+pub(crate) struct Pending {
+    compiled: Rc<Compiled>,
+    bound: Row,
+    whereabouts: Whereabouts,
+}
+
+impl Cx<'_> {
+    pub(crate) fn sql_action(&mut self, action: &Action) -> Result<Flow> {
+        let on_error = self.code.statement(action.statement).on_error;
+        let flow = self.guarded(on_error, |cx| cx.run_action(action))?;
+        Ok(flow.unwrap_or_else(|| {
+            self.state.set(System::SqlRows.slot(), 0.into());
+            Flow::Next
+        }))
+    }
+
+    /// Runs a statement by itself, and gives its columns, its count and all its rows.
+    pub fn query(&mut self, id: StatementId) -> Result<(Vec<String>, u64, Vec<Row>)> {
+        let (compiled, mut rows) = (self.compiled(id)?, Vec::new());
+        let count = self.run(
+            &compiled,
+            Some(&mut |row| {
+                rows.push(std::mem::take(row));
+                true
+            }),
+        )?;
+        self.db.forget_catalog();
+        Ok((compiled.prepared.iter().flat_map(|prepared| prepared.columns.to_vec()).collect(), count, rows))
+    }
+
+    /// Whether the query finds a row. Missing when it failed and its step ignores that.
+    pub(crate) fn test(&mut self, id: StatementId) -> Result<Option<bool>> {
+        self.guarded(self.code.statement(id).on_error, |cx| {
+            let compiled = cx.compiled(id)?;
+            Ok(cx.select_one(&compiled)? > 0)
+        })
+    }
+
+    /// Applies `on_error` to an action. The result is missing when an error was ignored.
+    #[inline]
+    pub(crate) fn guarded<T>(
+        &mut self,
+        on_error: OnError,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        if on_error == OnError::Abort || self.in_batch {
+            return work(self).map(Some);
+        }
+        match self.attempt(work)? {
+            Err(error) if error.kind == Kind::Action => {
+                self.step_failed = true;
+                if on_error == OnError::Ignore {
+                    self.log(Level::Warning, format!("ignored: {error}"))?;
+                }
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
+    #[inline]
+    fn run_action(&mut self, action: &Action) -> Result<Flow> {
+        let compiled = self.compiled(action.statement)?;
+        if let Some(prepared) = &compiled.prepared
+            && self.loops > 0
+            && compiled.expanded.verb == Verb::Write
+            && !action.needs_answer(&compiled.expanded)
+            && self.batches()
+        {
+            self.bind(&compiled)?;
+            let (bound, whereabouts) = (std::mem::take(&mut self.bound), self.whereabouts());
+            self.charge(&compiled, 1, 0, Tier::Pipelined);
+            self.send(&compiled, prepared, bound, whereabouts)?;
+            self.step_counters(&compiled)?;
+            return Ok(Flow::Next);
+        }
+        let count = self.select_one(&compiled)?;
+        self.state.set(System::SqlRows.slot(), (count as i64).into());
+        if let Some(start) = &compiled.expanded.thaws {
+            self.state.frozen.retain(|key, _| !key.starts_with(start));
+        } else if compiled.expanded.verb == Verb::Utility && !keeps_schema(&compiled.sql) {
+            self.session_changed = true;
+            self.forget_compiled();
+        }
+        if count > 0 {
+            Ok(Flow::Next)
+        } else {
+            no_rows(&compiled, action).map_err(|error| self.blame_with_values(error, &compiled))
+        }
+    }
+
+    /// Runs the statement and sets its `%Select` fields. Gives the rows changed, or 1 if it found any.
+    #[inline]
+    fn select_one(&mut self, compiled: &Compiled) -> Result<u64> {
+        let mut found = std::mem::take(&mut self.found);
+        let mut seen = 0;
+        let mut keep_first = |row: &mut Row| {
+            seen += 1;
+            if seen == 1 {
+                std::mem::swap(&mut found, row);
+            }
+            Some(seen) < compiled.row_limit
+        };
+        let mut count = self.run(compiled, if compiled.row_limit.is_some() { Some(&mut keep_first) } else { None })?;
+        if compiled.expanded.verb == Verb::Query {
+            count = count.min(1);
+        }
+        self.charge(compiled, 1, count, Tier::Prepared);
+        let outcome = match seen {
+            0 => self.assign(compiled.cleared(), std::iter::repeat(Value::Null)),
+            2.. if compiled.strict => Err(several_rows()),
+            _ => self.assign(compiled.targets(), found.drain(..)),
+        };
+        self.found = found;
+        outcome.map_err(|error| self.blame_with_values(error, compiled))?;
+        if count > 0 || compiled.expanded.verb != Verb::Query {
+            self.step_counters(compiled)?;
+        }
+        Ok(count)
+    }
+
+    #[inline]
+    pub(crate) fn assign(&mut self, targets: &[Binding], values: impl Iterator<Item = Value>) -> Result<()> {
+        targets.iter().zip(values).try_for_each(|(target, value)| self.set(target, value))
+    }
+
+    #[inline]
+    pub(crate) fn step_counters(&mut self, compiled: &Compiled) -> Result<()> {
+        for (counter, step) in &compiled.expanded.counters {
+            let stepped = match self.state.get(counter.slot) {
+                Value::Int(whole) => whole.checked_add(*step).map(Value::Int),
+                Value::Number(number) => number.plus((*step).into()).ok().map(Value::Number),
+                _ => None,
+            };
+            let problem = || {
+                Error::new(
+                    Kind::Action,
+                    format!(
+                        "{} cannot count on from {}",
+                        counter.field.name,
+                        counter.field.show(self.state.get(counter.slot))
+                    ),
+                )
+            };
+            let stepped = stepped.ok_or_else(problem).and_then(|value| fitted(counter, value));
+            let stepped = stepped.map_err(|error| self.blame(error, &compiled.statement))?;
+            self.state.set(counter.slot, stepped);
+        }
+        Ok(())
+    }
+
+    /// Runs the statement behind any that are pending, and waits for them all.
+    #[inline]
+    pub(crate) fn run(&mut self, compiled: &Compiled, sink: Option<Sink>) -> Result<u64> {
+        let Some(prepared) = &compiled.prepared else { return Ok(0) };
+        self.bind(compiled)?;
+        let outcome = self.db.run(prepared, &self.bound, sink);
+        self.settle()?;
+        let count = outcome.map_err(|error| self.blame_with_values(error.into(), compiled))?;
+        self.trace(|| {
+            let values = shown_values(compiled, &self.bound);
+            let sql = compiled.statement.template.source().split_whitespace().collect::<Vec<_>>().join(" ");
+            let took = self.lap.elapsed().as_secs_f64() * 1000.0;
+            format!("  {}: {sql} [{}] {count} rows, {took:.2} ms", compiled.statement.role.key(), values.join(", "))
+        });
+        Ok(count)
+    }
+
+    #[inline]
+    fn bind(&mut self, compiled: &Compiled) -> Result<()> {
+        if compiled.reads_row_count {
+            self.settle()?;
+        }
+        self.bound.clear();
+        for source in &compiled.expanded.parameters {
+            let value = match source {
+                Source::Field(binding) => self.state.get(binding.slot).clone(),
+                _ => self.value_of(source).map_err(|error| self.blame(error, &compiled.statement))?,
+            };
+            self.bound.push(value);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn value_of(&mut self, source: &Source) -> Result<Value> {
+        match source {
+            Source::Field(_) | Source::Frozen(..) => Ok(self.state.value_of(source).unwrap_or_default()),
+            Source::Now(field_type) => field_type.fit(self.db.local_now().into()).map_err(Error::fatal),
+            Source::Uuid => Ok(uuid::Uuid::new_v4().to_string().into()),
+            Source::Env(name) => std::env::var(name).map(Value::from).map_err(|_| {
+                Error::fatal(format!("the environment variable `{name}` is not set, or is not text"))
+                    .with_hint("set it where the program runs")
+            }),
+        }
+    }
+
+    pub(crate) fn send(
+        &mut self,
+        compiled: &Rc<Compiled>,
+        prepared: &backshift_db::Prepared,
+        bound: Row,
+        whereabouts: Whereabouts,
+    ) -> Result<()> {
+        let pipeline = self.db.pipeline().ok_or_else(|| Error::fatal("this database has no pipeline"))?;
+        pipeline.send(prepared, &bound)?;
+        if self.pending.len() % FLUSH_EVERY == FLUSH_EVERY - 1 {
+            pipeline.flush();
+        }
+        self.pending_bytes += bound.iter().map(Value::size).sum::<usize>();
+        self.pending.push_back(Pending { compiled: compiled.clone(), bound, whereabouts });
+        if self.pending_bytes > MAX_PENDING_BYTES {
+            self.settle()
+        } else if self.pending.len() >= MAX_PENDING {
+            self.settle_until(MAX_PENDING / 2)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Waits for every pending write. Nothing may observe their outcome before this.
+    #[inline]
+    pub(crate) fn settle(&mut self) -> Result<()> {
+        if self.pending.is_empty() { Ok(()) } else { self.settle_until(0) }
+    }
+
+    fn settle_until(&mut self, left: usize) -> Result<()> {
+        while self.pending.len() > left
+            && let Some(Pending { compiled, bound, whereabouts }) = self.pending.pop_front()
+        {
+            self.pending_bytes -= bound.iter().map(Value::size).sum::<usize>();
+            let reply = self
+                .db
+                .pipeline()
+                .and_then(|pipeline| pipeline.receive())
+                .ok_or_else(|| Error::fatal("a reply was lost"))?;
+            let timing = &mut self.ledger.timings[compiled.timing];
+            timing.seconds += reply.waited.as_secs_f64();
+            self.lap += reply.waited;
+            match reply.result {
+                Ok(count) => {
+                    timing.rows += count;
+                    self.state.set(System::SqlRows.slot(), (count as i64).into());
+                }
+                Err(error) => {
+                    // What was sent after it never ran.
+                    for unrun in self.pending.drain(..).map(|pending| pending.compiled.timing).chain([compiled.timing])
+                    {
+                        self.ledger.timings[unrun].executions = self.ledger.timings[unrun].executions.saturating_sub(1);
+                    }
+                    self.pending_bytes = 0;
+                    let error = self.with_values(error.into(), &compiled, &bound);
+                    return Err(whereabouts.describe(blame(error, &compiled.statement)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Charges the time since the last charge to a statement, which costs one look at the clock for each.
+    #[inline]
+    pub(crate) fn charge(&mut self, compiled: &Compiled, executions: u64, rows: u64, tier: Tier) {
+        self.charge_timing(compiled.timing, executions, rows, tier);
+    }
+
+    #[inline]
+    pub(crate) fn charge_timing(&mut self, timing: usize, executions: u64, rows: u64, tier: Tier) {
+        let (now, timing) = (Instant::now(), &mut self.ledger.timings[timing]);
+        timing.seconds += now.saturating_duration_since(std::mem::replace(&mut self.lap, now)).as_secs_f64();
+        timing.executions += executions;
+        timing.rows += rows;
+        timing.tier = timing.tier.max(tier);
+    }
+
+    #[cold]
+    pub(crate) fn blame(&self, error: Error, statement: &Statement) -> Error {
+        if error.step.is_some() { error } else { self.whereabouts().describe(blame(error, statement)) }
+    }
+
+    #[cold]
+    pub(crate) fn blame_with_values(&self, error: Error, compiled: &Compiled) -> Error {
+        self.blame(self.with_values(error, compiled, &self.bound), &compiled.statement)
+    }
+
+    fn with_values(&self, mut error: Error, compiled: &Compiled, bound: &[Value]) -> Error {
+        error.values = shown_values(compiled, bound);
+        let sources = compiled.expanded.parameters.iter().zip(bound);
+        let bound_secrets = sources.filter(|(source, _)| is_secret(source)).map(|(_, value)| value);
+        let records = compiled.statement.scope.dictionary.records.values();
+        let mut guarded = records.filter(|record| record.fields.iter().any(|field| field.sensitive));
+        let touches_secrets = guarded.any(|record| has_phrase(&compiled.sql, self.db.dialect(), &[&record.table.name]));
+        self.hide_secrets(error, bound_secrets, touches_secrets)
+    }
+
+    /// The database quotes values in its messages, and whole rows in their details.
+    pub(crate) fn hide_secrets<'v>(
+        &'v self,
+        mut error: Error,
+        more: impl Iterator<Item = &'v Value>,
+        drop_details: bool,
+    ) -> Error {
+        let sensitive = self.code.slots.iter().enumerate().filter(|(_, slot)| slot.field.sensitive);
+        let secrets = sensitive.map(|(slot, _)| self.state.get(slot)).chain(more).map(Value::to_string);
+        let secrets: Vec<_> = secrets.filter(|secret| !secret.trim().is_empty()).collect();
+        for secret in &secrets {
+            // A long value is shown by its start, and a number without its last zeros.
+            let start: String = secret.chars().take(200).collect();
+            let short = if secret.contains('.') { secret.trim_end_matches('0').trim_end_matches('.') } else { secret };
+            for spelling in [secret, &start, short].into_iter().filter(|spelling| !spelling.is_empty()) {
+                error.message = error.message.replace(spelling, "***");
+            }
+        }
+        if drop_details || !secrets.is_empty() {
+            let first_line = error.message.find('\n').unwrap_or(error.message.len());
+            error.message.truncate(first_line);
+        }
+        error
+    }
+}
+
+fn blame(mut error: Error, statement: &Statement) -> Error {
+    error.step = Some(statement.place.to_string());
+    error.statement = Some(statement.template.source().to_owned());
+    error.at(&statement.template.span())
+}
+
+fn is_secret(source: &Source) -> bool {
+    match source {
+        Source::Field(binding) | Source::Frozen(binding, _) => binding.field.sensitive,
+        Source::Env(_) => true,
+        Source::Now(_) | Source::Uuid => false,
+    }
+}
+
+fn shown_values(compiled: &Compiled, bound: &[Value]) -> Vec<String> {
+    let shown = compiled.expanded.parameters.iter().zip(bound).filter_map(|(source, value)| match source {
+        Source::Field(binding) | Source::Frozen(binding, _) => {
+            Some(format!("{} = {}", binding.field.name, binding.field.show(value)))
+        }
+        Source::Now(_) | Source::Env(_) | Source::Uuid => None,
+    });
+    shown.collect()
+}
+
+/// The utility statements that programs run often, and after which nothing needs compiling again.
+fn keeps_schema(sql: &str) -> bool {
+    let first = sql.split_whitespace().next().unwrap_or_default();
+    ["TRUNCATE", "ANALYZE", "LOCK", "NOTIFY"].iter().any(|word| first.eq_ignore_ascii_case(word))
+}
+
+/// What follows when an SQL action finds or changes no row.
+pub(crate) fn no_rows(compiled: &Compiled, action: &Action) -> Result<Flow> {
+    match action.no_rows {
+        Some(Reaction::Go(flow)) => Ok(flow),
+        Some(Reaction::Abort) => {
+            Err(Error::new(Kind::Abort, "the statement found no row, and the step has `no_rows: abort`"))
+        }
+        None if compiled.strict && compiled.cleared().is_empty() => {
+            Err(Error::new(Kind::Action, "`%Select` found no row")
+                .with_hint("correct the data; or, if no row is fine, write `%SelectInit` or set `no_rows` on the step"))
+        }
+        None => Ok(Flow::Next),
+    }
+}
+
+fn several_rows() -> Error {
+    Error::new(Kind::Action, "`%Select` found more than one row")
+        .with_hint("narrow the query, or add ORDER BY and LIMIT 1")
+}

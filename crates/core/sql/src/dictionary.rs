@@ -1,0 +1,86 @@
+//! The definitions that SQL can name: records and stored SQL objects.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use backshift_definitions::{Conventions, Field, Name, Span, Text};
+use serde::{Deserialize, Serialize};
+
+use crate::{Column, Dialect, Table, TableName};
+
+#[derive(Debug, Default)]
+pub struct Dictionary {
+    pub records: BTreeMap<Name, Arc<Record>>,
+    pub sql_objects: BTreeMap<Name, Text>,
+    /// The SQL actions of programs, by program, section and step, for `%GetProgText`.
+    pub step_texts: BTreeMap<(Name, Name), Vec<(Name, Text)>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RecordKind {
+    Table,
+    View,
+    State,
+    Work,
+    Temp,
+    Subrecord,
+}
+
+/// A record with its subrecords written out.
+#[derive(Debug, Clone)]
+pub struct Record {
+    pub name: Name,
+    pub kind: RecordKind,
+    pub table: TableName,
+    pub fields: Vec<Field>,
+    pub keys: Vec<Name>,
+    pub indexes: Vec<Index>,
+    /// A view's query.
+    pub query: Option<Text>,
+    pub conventions: Conventions,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Index {
+    /// Each field, and whether it descends.
+    pub fields: Vec<(Name, bool)>,
+    pub unique: bool,
+}
+
+impl Record {
+    pub fn is_built(&self) -> bool {
+        !matches!(self.kind, RecordKind::Work | RecordKind::Subrecord)
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name.is(name))
+    }
+
+    pub fn forbids_null(&self, field: &Field) -> bool {
+        // A state is saved at every commit, set or not.
+        (field.required && self.kind != RecordKind::State)
+            || self.keys.contains(&field.name)
+            || !field.empty().is_null()
+    }
+
+    /// The table that `deploy` builds for this record.
+    pub fn as_table(&self, dialect: Dialect) -> Table {
+        let column = |field: &Field| Column {
+            name: dialect.fold(&field.name).as_str().into(),
+            field_type: Some(field.field_type),
+            declared: field.field_type.to_string(),
+            not_null: self.forbids_null(field),
+            generated: false,
+        };
+        Table {
+            name: TableName {
+                schema: self.table.schema.as_deref().map(|schema| dialect.fold(schema)),
+                name: dialect.fold(&self.table.name),
+            },
+            is_view: self.kind == RecordKind::View,
+            columns: self.fields.iter().map(column).collect(),
+            keys: self.keys.iter().map(|key| dialect.fold(key).as_str().into()).collect(),
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Arithmetic, aggregates, casts and comparisons.
+
+use backshift_value::{Decimal, FieldType};
+use sqlparser::ast::{
+    self, BinaryOperator as Op, DataType, ExactNumberInfo, Expr, Function, FunctionArg, FunctionArgExpr,
+    FunctionArgumentList, FunctionArguments, Ident, ObjectName, UnaryOperator,
+};
+
+use super::{Rewriter, type_code};
+use crate::parsed::{parameter, take, verbatim};
+
+const REAL: &str = "backshift_real";
+
+pub(super) fn decimal(scale: u8) -> FieldType {
+    FieldType::Number { precision: FieldType::MAX_PRECISION, scale: scale.min(FieldType::MAX_PRECISION) }
+}
+
+impl Rewriter<'_> {
+    pub(super) fn rewrite_expression(&self, expr: &mut Expr) {
+        match expr {
+            Expr::BinaryOp { left, op, right } => match op {
+                Op::Plus => *expr = calculate("backshift_add", [left, right]),
+                Op::Minus => *expr = calculate("backshift_subtract", [left, right]),
+                Op::Multiply => *expr = calculate("backshift_multiply", [left, right]),
+                Op::Modulo => *expr = calculate("backshift_remainder", [left, right]),
+                // A DECIMAL column keeps 10.00 as the integer 10, which must not make the division a whole one.
+                Op::Divide if self.scale(left).or(self.scale(right)).is_some() => {
+                    *expr = calculate("backshift_divide_decimals", [left, right]);
+                }
+                Op::Divide => *expr = calculate("backshift_divide", [left, right]),
+                Op::StringConcat => [left, right].into_iter().for_each(|side| self.write_as_text(side)),
+                Op::Eq | Op::NotEq | Op::Lt | Op::LtEq | Op::Gt | Op::GtEq => self.compare_as_times(&mut [left, right]),
+                _ => {}
+            },
+            Expr::Between { expr, low, high, .. } => self.compare_as_times(&mut [expr, low, high]),
+            Expr::UnaryOp { op: UnaryOperator::Minus, expr: operand } if is_calculated(operand) => {
+                *expr = calculate("backshift_subtract", [&mut number(0), operand]);
+            }
+            Expr::Function(function) => {
+                let name = function.name.to_string().to_ascii_lowercase();
+                if ["sum", "avg", "round", "backshift_truncate", "backshift_seconds_between"].contains(&name.as_str()) {
+                    function.name = function_name(&format!("backshift_{}", name.trim_start_matches("backshift_")));
+                    // DISTINCT compares its values, so they must stay numbers.
+                    if !matches!(&function.args, FunctionArguments::List(list) if list.duplicate_treatment.is_some()) {
+                        arguments_mut(function).for_each(keep_exact);
+                    }
+                    *expr = call(REAL, vec![take(expr)]);
+                }
+            }
+            Expr::Cast { expr: operand, data_type, .. } => match cast_type(data_type) {
+                Some(FieldType::Text) => self.write_as_text(operand),
+                Some(field_type @ FieldType::Number { .. }) => *expr = fit(take(operand), field_type, "the cast"),
+                Some(temporal) => *expr = call(&format!("backshift_{temporal}"), vec![take(operand)]),
+                None if matches!(data_type, DataType::Numeric(_) | DataType::Decimal(_)) => {
+                    *expr = calculate("backshift_divide_decimals", [operand, &mut number(1)]);
+                }
+                None => {}
+            },
+            _ => {}
+        }
+    }
+
+    /// The type of an expression, where its form shows it.
+    pub(super) fn type_of(&self, expr: &Expr) -> Option<FieldType> {
+        if let Some(index) = parameter(expr) {
+            return *self.parameters.get(index)?;
+        }
+        if let Some(column) = self.parsed.column(expr) {
+            return *self.columns.get(&column.as_str().into())?;
+        }
+        match expr {
+            Expr::Nested(inner) | Expr::UnaryOp { op: UnaryOperator::Minus, expr: inner } => self.type_of(inner),
+            Expr::Value(value) => match &value.value {
+                ast::Value::Number(digits, _) if digits.parse::<i64>().is_ok() => Some(FieldType::Integer),
+                ast::Value::Number(digits, _) => {
+                    Some(decimal(digits.parse::<Decimal>().ok()?.parts().1.try_into().ok()?))
+                }
+                _ => None,
+            },
+            Expr::Function(function) => self.result_type(function),
+            _ => None,
+        }
+    }
+
+    fn result_type(&self, function: &Function) -> Option<FieldType> {
+        let name = function.name.to_string().to_ascii_lowercase();
+        let scales = || arguments(function).filter_map(|argument| self.scale(argument));
+        let constant =
+            |index| arguments(function).nth(index).and_then(|argument| argument.to_string().parse::<i64>().ok());
+        match name.trim_start_matches("backshift_") {
+            "real" | "sum" | "min" | "max" | "abs" | "coalesce" | "ifnull" => self.type_of(arguments(function).next()?),
+            "add" | "subtract" | "remainder" => scales().max().map(decimal),
+            "multiply" => scales().reduce(u8::saturating_add).map(decimal),
+            "avg" | "divide_decimals" | "seconds_between" => Some(decimal(0)),
+            "round" | "truncate" => Some(decimal(constant(1).and_then(|scale| scale.try_into().ok()).unwrap_or(0))),
+            "fit" => super::type_of_code(constant(1)?),
+            "datetime" | "add_minutes" => Some(FieldType::DateTime),
+            _ => None,
+        }
+    }
+
+    fn scale(&self, expr: &Expr) -> Option<u8> {
+        if let FieldType::Number { scale, .. } = self.type_of(expr)? { Some(scale) } else { None }
+    }
+
+    /// A REAL has forgotten that it was `12.50`.
+    pub(super) fn write_as_text(&self, expr: &mut Expr) {
+        if let Some(scale) = self.scale(expr) {
+            keep_exact(expr);
+            *expr = call("backshift_number_text", vec![take(expr), number(scale.into())]);
+        }
+    }
+
+    /// Times compare as text, so a date or a constant beside one is given its spelling.
+    fn compare_as_times(&self, sides: &mut [&mut Expr]) {
+        if sides.iter().any(|side| self.type_of(side) == Some(FieldType::DateTime)) {
+            for side in sides.iter_mut().filter(|side| self.type_of(side) != Some(FieldType::DateTime)) {
+                **side = call("backshift_as_moment", vec![take(side)]);
+            }
+        }
+    }
+}
+
+/// The parser ranks `->` below arithmetic, as PostgreSQL does. SQLite ranks it above.
+pub(super) fn regroup_json_operators(expr: &mut Expr) {
+    let is_arithmetic = |op: &Op| matches!(op, Op::Plus | Op::Minus | Op::Multiply | Op::Divide | Op::Modulo);
+    let Expr::BinaryOp { left, op: Op::Arrow | Op::LongArrow, right } = expr else { return };
+    let mut outer = match (&**left, &**right) {
+        (_, Expr::BinaryOp { op, .. }) if is_arithmetic(op) => (take(right), false),
+        (Expr::BinaryOp { op, .. }, _) if is_arithmetic(op) => (take(left), true),
+        _ => return,
+    };
+    if let (Expr::BinaryOp { left: outer_left, right: outer_right, .. }, from_left) = &mut outer {
+        let (operand, place) = if *from_left { (left, outer_right) } else { (right, outer_left) };
+        **operand = take(place);
+        **place = take(expr);
+        regroup_json_operators(place);
+    }
+    *expr = outer.0;
+}
+
+/// Lets a calculation hand over its full decimal instead of a REAL.
+pub(super) fn keep_exact(expr: &mut Expr) {
+    match expr {
+        Expr::Nested(inner) => keep_exact(inner),
+        Expr::Case { conditions, else_result, .. } => {
+            conditions.iter_mut().map(|when| &mut when.result).chain(else_result.as_deref_mut()).for_each(keep_exact);
+        }
+        Expr::Function(function) => match function.name.to_string().to_ascii_lowercase().as_str() {
+            "coalesce" | "ifnull" => arguments_mut(function).for_each(keep_exact),
+            REAL => {
+                let calculation = arguments_mut(function).next().map(take);
+                *expr = calculation.unwrap_or_else(|| take(expr));
+            }
+            _ => {}
+        },
+        Expr::Value(value) => {
+            // SQLite would read a long constant as a float before any function saw it.
+            if let ast::Value::Number(digits, _) = &value.value
+                && digits.parse::<i64>().is_err()
+                && digits.parse::<Decimal>().is_ok_and(|number| !number.survives_f64())
+            {
+                *expr = verbatim(format!("backshift_divide_decimals(' {digits}', 1)"));
+            }
+        }
+        _ => {}
+    }
+}
+
+pub(super) fn fit(mut value: Expr, field_type: FieldType, target: &str) -> Expr {
+    keep_exact(&mut value);
+    // The space keeps the name from looking like the stand-in of a string.
+    let label = verbatim(crate::literal(&format!("{target} ").into()));
+    call("backshift_fit", vec![value, number(type_code(field_type)), label])
+}
+
+fn cast_type(data_type: &DataType) -> Option<FieldType> {
+    match data_type {
+        DataType::Numeric(ExactNumberInfo::None) | DataType::Decimal(ExactNumberInfo::None) => None,
+        DataType::Numeric(size) | DataType::Decimal(size) => format!("number{size}").parse().ok(),
+        DataType::Text | DataType::Varchar(_) => Some(FieldType::Text),
+        DataType::Date => Some(FieldType::Date),
+        DataType::Time(..) => Some(FieldType::Time),
+        DataType::Timestamp(..) | DataType::Datetime(_) => Some(FieldType::DateTime),
+        _ => None,
+    }
+}
+
+fn is_calculated(expr: &Expr) -> bool {
+    match expr {
+        Expr::Nested(inner) => is_calculated(inner),
+        Expr::Function(function) => function.name.to_string() == REAL,
+        _ => false,
+    }
+}
+
+fn calculate(function: &str, operands: [&mut Expr; 2]) -> Expr {
+    let mut operands: Vec<_> = operands.into_iter().map(take).collect();
+    operands.iter_mut().for_each(keep_exact);
+    call(REAL, vec![call(function, operands)])
+}
+
+fn number(whole: i64) -> Expr {
+    Expr::value(ast::Value::Number(whole.to_string(), false))
+}
+
+fn function_name(name: &str) -> ObjectName {
+    ObjectName::from(vec![Ident::new(name)])
+}
+
+fn call(name: &str, arguments: Vec<Expr>) -> Expr {
+    let args = arguments.into_iter().map(|expr| FunctionArg::Unnamed(FunctionArgExpr::Expr(expr))).collect();
+    Expr::Function(Function {
+        name: function_name(name),
+        uses_odbc_syntax: false,
+        parameters: FunctionArguments::None,
+        args: FunctionArguments::List(FunctionArgumentList { duplicate_treatment: None, args, clauses: vec![] }),
+        within_group: vec![],
+        filter: None,
+        null_treatment: None,
+        over: None,
+    })
+}
+
+fn arguments(function: &Function) -> impl Iterator<Item = &Expr> {
+    let list = if let FunctionArguments::List(list) = &function.args { &list.args[..] } else { &[] };
+    list.iter().filter_map(|argument| match argument {
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),
+        _ => None,
+    })
+}
+
+fn arguments_mut(function: &mut Function) -> impl Iterator<Item = &mut Expr> {
+    let list = if let FunctionArguments::List(list) = &mut function.args { &mut list.args[..] } else { &mut [] };
+    list.iter_mut().filter_map(|argument| match argument {
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),
+        _ => None,
+    })
+}

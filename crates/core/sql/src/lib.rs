@@ -1,0 +1,19 @@
+//! SQL as text and as trees: meta-SQL, the two dialects, and what a statement reads and writes.
+//!
+//! Nothing here talks to a database.
+
+pub mod analysis;
+mod dialect;
+mod dictionary;
+pub mod exact;
+mod lexer;
+pub mod meta;
+mod parsed;
+pub mod script;
+mod table;
+pub mod vector;
+
+pub use dialect::{Dialect, literal, quote};
+pub use dictionary::{Dictionary, Index, Record, RecordKind};
+pub use parsed::Parsed;
+pub use table::{Column, Table, TableName, pick};

@@ -1,0 +1,127 @@
+//! One statement as a tree that can be changed and printed again.
+
+use std::ops::ControlFlow;
+
+use sqlparser::ast::{self, Expr, Ident, ObjectName, Statement, visit_expressions_mut};
+use sqlparser::dialect::{PostgreSqlDialect, SQLiteDialect};
+use sqlparser::parser::Parser;
+
+use crate::lexer::{Kind, parameter_index, tokens};
+use crate::{Dialect, TableName};
+
+/// Operators in a row make a tree as deep as they are many, and cloning or dropping it recurses.
+const MAX_OPERATORS: usize = 1000;
+
+#[derive(Debug, Clone)]
+pub struct Parsed {
+    pub(crate) statement: Statement,
+    pub(crate) dialect: Dialect,
+    /// The parser sees `'0'`, `'1'` and so on in their place, since it does not print every string as it read it.
+    strings: Vec<String>,
+}
+
+impl Parsed {
+    pub fn new(sql: &str, dialect: Dialect) -> Result<Self, String> {
+        let (mut strings, mut text) = (Vec::new(), String::with_capacity(sql.len()));
+        let mut operators = vec![0];
+        for token in tokens(sql, dialect) {
+            match token.kind {
+                Kind::String => {
+                    text += &format!(" '{}' ", strings.len());
+                    strings.push(token.text.to_owned());
+                }
+                Kind::Comment => text.push(' '),
+                _ => text += token.text,
+            }
+            let chains = token.kind == Kind::Symbol || ["AND", "OR", "UNION"].iter().any(|word| token.is(word));
+            match (token.text, operators.len() - 1) {
+                ("(", _) => operators.push(0),
+                (")", 1..) => _ = operators.pop(),
+                (",", last) => operators[last] = 0,
+                (symbol, last) => operators[last] += usize::from(chains && symbol != "." && symbol != "="),
+            }
+            if operators.last() > Some(&MAX_OPERATORS) {
+                return Err(format!("it has more than {MAX_OPERATORS} operators in a row"));
+            }
+        }
+        let parsed = match dialect {
+            Dialect::Sqlite => Parser::parse_sql(&SQLiteDialect {}, &text),
+            Dialect::Postgres => Parser::parse_sql(&PostgreSqlDialect {}, &text),
+        };
+        let statements = parsed.map_err(|error| {
+            let message = error.to_string().replace("sql parser error: ", "");
+            // The position is one in the text made above, which the reader has never seen.
+            message.split(" at Line: ").next().unwrap_or_default().to_owned()
+        })?;
+        let [mut statement] = <[Statement; 1]>::try_from(statements).map_err(|_| "it is not one statement")?;
+        // `- -1` would print as a comment.
+        each_expression(&mut statement, |expr| {
+            if let Expr::UnaryOp { expr: operand, .. } = expr
+                && matches!(**operand, Expr::UnaryOp { .. })
+            {
+                **operand = Expr::Nested(Box::new(take(operand)));
+            }
+        });
+        Ok(Self { statement, dialect, strings })
+    }
+
+    /// The SQL of the statement or of a part of it.
+    pub(crate) fn print(&self, part: &dyn std::fmt::Display) -> String {
+        let text = part.to_string();
+        tokens(&text, self.dialect).map(|token| self.string(token.text).unwrap_or(token.text)).collect()
+    }
+
+    /// The string constant, quotes and all, that stood where the parser saw `stand_in`.
+    pub(crate) fn string(&self, stand_in: &str) -> Option<&str> {
+        let index: usize = stand_in.strip_prefix('\'')?.strip_suffix('\'')?.parse().ok()?;
+        self.strings.get(index).map(String::as_str)
+    }
+
+    /// A name as the database reads it.
+    pub(crate) fn name(&self, ident: &Ident) -> String {
+        if ident.quote_style.is_some() { ident.value.clone() } else { self.dialect.fold(&ident.value) }
+    }
+
+    pub(crate) fn table_name(&self, name: &ObjectName) -> TableName {
+        let mut parts = name.0.iter().rev().filter_map(|part| part.as_ident()).map(|ident| self.name(ident));
+        TableName { name: parts.next().unwrap_or_default(), schema: parts.next() }
+    }
+
+    /// The column that an expression is, if it is just a column.
+    pub(crate) fn column(&self, expr: &Expr) -> Option<String> {
+        match expr {
+            Expr::Identifier(ident) => Some(self.name(ident)),
+            Expr::CompoundIdentifier(parts) => parts.last().map(|ident| self.name(ident)),
+            Expr::Nested(inner) => self.column(inner),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn parameter(expr: &Expr) -> Option<usize> {
+    match expr {
+        Expr::Value(value) => match &value.value {
+            ast::Value::Placeholder(text) => parameter_index(text),
+            _ => None,
+        },
+        Expr::Nested(inner) => parameter(inner),
+        _ => None,
+    }
+}
+
+/// Visits inner expressions before outer ones.
+pub(crate) fn each_expression(tree: &mut impl ast::VisitMut, mut visit: impl FnMut(&mut Expr)) {
+    let _: ControlFlow<()> = visit_expressions_mut(tree, |expr| {
+        visit(expr);
+        ControlFlow::Continue(())
+    });
+}
+
+pub(crate) fn take(expr: &mut Expr) -> Expr {
+    std::mem::replace(expr, Expr::value(ast::Value::Null))
+}
+
+/// SQL that prints as it is.
+pub(crate) fn verbatim(sql: String) -> Expr {
+    Expr::Identifier(Ident::new(sql))
+}

@@ -1,0 +1,145 @@
+//! What can be told about SQL from its words alone, so also about statements that the parser does not know.
+
+use std::ops::Range;
+
+use crate::lexer::{Kind, Token, code};
+use crate::{Dialect, TableName};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verb {
+    /// Changes no rows by itself.
+    Query,
+    /// Inserts, updates or deletes.
+    Write,
+    /// Begins or ends a transaction or a savepoint.
+    Transaction,
+    /// Anything else: DDL, `SET`, `CALL`.
+    Utility,
+}
+
+pub fn verb(sql: &str, dialect: Dialect) -> Verb {
+    let words = || code(sql, dialect).map(|(token, _)| token).filter(|token| token.kind == Kind::Word);
+    let first = words().next().map(|word| word.text.to_ascii_uppercase()).unwrap_or_default();
+    match first.as_str() {
+        "INSERT" | "UPDATE" | "DELETE" | "MERGE" | "REPLACE" => Verb::Write,
+        "WITH" if has_phrase(sql, dialect, &["DELETE"]) || has_phrase(sql, dialect, &["INTO"]) => Verb::Write,
+        "WITH" if has_phrase(sql, dialect, &["SET"]) => Verb::Write,
+        "SELECT" if has_phrase(sql, dialect, &["INTO"]) => Verb::Utility,
+        "SELECT" | "WITH" | "VALUES" | "TABLE" => Verb::Query,
+        "BEGIN" | "START" | "COMMIT" | "END" | "ROLLBACK" | "ABORT" | "SAVEPOINT" | "RELEASE" => Verb::Transaction,
+        "PREPARE" if words().nth(1).is_some_and(|word| word.is("TRANSACTION")) => Verb::Transaction,
+        _ => Verb::Utility,
+    }
+}
+
+/// Whether these words follow each other somewhere outside strings and comments.
+pub fn has_phrase(sql: &str, dialect: Dialect, phrase: &[&str]) -> bool {
+    let words: Vec<_> = code(sql, dialect).map(|(token, _)| token).collect();
+    words
+        .windows(phrase.len())
+        .any(|run| run.iter().zip(phrase).all(|(token, word)| unquoted(token).eq_ignore_ascii_case(word)))
+}
+
+pub fn has_own_order(sql: &str, dialect: Dialect) -> bool {
+    code(sql, dialect).any(|(token, depth)| depth == 0 && token.is("ORDER"))
+}
+
+/// The statements of a script, without the `;` between them or the comments around them.
+pub fn split(script: &str, dialect: Dialect) -> Vec<Range<usize>> {
+    let (mut creates, mut has_body, mut open_blocks, mut at_start) = (false, false, 0, true);
+    split_where(script, dialect, |token| {
+        creates |= std::mem::take(&mut at_start) && token.is("CREATE");
+        has_body |= creates && ["TRIGGER", "FUNCTION", "PROCEDURE"].iter().any(|word| token.is(word));
+        // The statements inside a trigger's BEGIN … END belong to it.
+        if has_body {
+            open_blocks += i32::from(token.is("BEGIN") || token.is("CASE")) - i32::from(token.is("END"));
+        }
+        let ends = token.text == ";" && open_blocks <= 0;
+        if ends {
+            (creates, has_body, open_blocks, at_start) = (false, false, 0, true);
+        }
+        ends
+    })
+}
+
+pub(crate) fn split_where(script: &str, dialect: Dialect, mut ends: impl FnMut(&Token) -> bool) -> Vec<Range<usize>> {
+    let mut statements = Vec::new();
+    let mut current: Option<Range<usize>> = None;
+    for (token, depth) in code(script, dialect) {
+        if ends(&token) && depth <= 0 {
+            statements.extend(current.take());
+        } else {
+            current.get_or_insert(token.range.clone()).end = token.range.end;
+        }
+    }
+    statements.extend(current);
+    statements
+}
+
+/// The table that a statement fills, changes, indexes or creates.
+pub fn target(sql: &str, dialect: Dialect) -> Option<TableName> {
+    let top: Vec<_> = code(sql, dialect).filter(|(_, depth)| *depth == 0).map(|(token, _)| token).collect();
+    let has = |words: &[&str], token: &Token| words.iter().any(|word| token.is(word));
+    let attached = top.first()?.is("CREATE") && top.iter().take(4).any(|token| has(&["INDEX", "TRIGGER"], token));
+    let introducers: &[&str] = if attached { &["ON"] } else { &["INTO", "UPDATE", "DELETE", "TABLE", "VIEW"] };
+    let fillers = ["FROM", "IF", "NOT", "EXISTS", "ONLY", "OR", "REPLACE", "IGNORE", "ABORT", "FAIL", "ROLLBACK"];
+    let after = top.iter().skip_while(|token| !has(introducers, token)).skip(1);
+    match after.skip_while(|token| has(&fillers, token)).take(3).collect::<Vec<_>>()[..] {
+        [schema, dot, name] if dot.text == "." => {
+            Some(TableName { schema: Some(unquoted(schema).into()), name: unquoted(name).into() })
+        }
+        [name, ..] if name.kind != Kind::Meta => Some(TableName { schema: None, name: unquoted(name).into() }),
+        _ => None,
+    }
+}
+
+/// The definition of one column inside SQLite's `CREATE TABLE` text, after its name.
+pub fn column_definition(create_table: &str, column: &str) -> Option<Range<usize>> {
+    let inside = create_table.find('(')? + 1;
+    let body = &create_table[inside..];
+    let end = code(body, Dialect::Sqlite).find(|(_, depth)| *depth < 0)?.0.range.start;
+    split_where(&body[..end], Dialect::Sqlite, |token| token.text == ",").into_iter().find_map(|part| {
+        let (name, _) = code(&body[part.clone()], Dialect::Sqlite).next()?;
+        let after_name = inside + part.start + name.range.end..inside + part.end;
+        unquoted(&name).eq_ignore_ascii_case(column).then_some(after_name)
+    })
+}
+
+fn unquoted<'a>(token: &Token<'a>) -> &'a str {
+    if token.kind == Kind::QuotedName { &token.text[1..token.text.len() - 1] } else { token.text }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_splits_only_between_statements() {
+        let trigger = "CREATE TRIGGER t AFTER INSERT ON a BEGIN SELECT CASE WHEN 1 THEN 2 END; DELETE FROM b; END";
+        let script = format!("SELECT ';' -- ;\n; {trigger};; DO $x$ a; b $x$ /* ; */");
+        let statements: Vec<_> = split(&script, Dialect::Postgres).into_iter().map(|range| &script[range]).collect();
+        assert_eq!(statements, ["SELECT ';'", trigger, "DO $x$ a; b $x$"]);
+    }
+
+    #[test]
+    fn verbs_and_targets() {
+        for (sql, expected, table) in [
+            ("/* hi */ commit", Verb::Transaction, None),
+            ("(SELECT 1)", Verb::Query, None),
+            ("WITH n AS (SELECT 1) INSERT INTO hr.\"Staff\" SELECT * FROM n", Verb::Write, Some("hr.Staff")),
+            ("UPDATE OR IGNORE t SET a = 1", Verb::Write, Some("t")),
+            ("CREATE TABLE IF NOT EXISTS t (a int)", Verb::Utility, Some("t")),
+            ("CREATE UNIQUE INDEX i ON t (a)", Verb::Utility, Some("t")),
+        ] {
+            assert_eq!(verb(sql, Dialect::Sqlite), expected, "{sql}");
+            assert_eq!(target(sql, Dialect::Sqlite).map(|name| name.to_string()).as_deref(), table, "{sql}");
+        }
+    }
+
+    #[test]
+    fn a_column_is_found_in_its_table() {
+        let sql = "CREATE TABLE t (\"A\" REAL(5,2) DEFAULT ',', b TEXT) WITHOUT ROWID";
+        assert_eq!(&sql[column_definition(sql, "a").unwrap()], " REAL(5,2) DEFAULT ','");
+        assert_eq!(&sql[column_definition(sql, "B").unwrap()], " TEXT");
+    }
+}

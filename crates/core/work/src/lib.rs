@@ -1,0 +1,18 @@
+//! Runs: long work with one owner, a checkpoint, a log and timings.
+//!
+//! Invariant: every commit of a run's work includes an `UPDATE` of the run's row that matches only while the row
+//! has the owner's token. So a worker that was replaced can commit nothing, however long it was paused.
+
+mod claim;
+mod journal;
+mod log;
+mod run;
+mod runner;
+mod store;
+mod watch;
+
+pub use claim::{Claim, Refusal, cancel, start, take_over};
+pub use log::{LogLine, log};
+pub use run::{Instance, Outcome, Request, Run, Status};
+pub use runner::{Attempt, Runnable, execute, execute_within};
+pub use store::{TABLES, instances, is_live, list, load};

@@ -1,0 +1,60 @@
+//! A run's stored log.
+
+use backshift_db::Db;
+use backshift_exec::{Ledger, Level, Line, Result};
+use backshift_sql::TableName;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::store::timestamp;
+use crate::{Instance, Run};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct LogLine {
+    pub at: Timestamp,
+    pub level: Level,
+    pub text: String,
+    /// The `%ProcessInstance` that wrote it.
+    pub instance: i64,
+    /// The work that it tells of was undone.
+    pub rolled_back: bool,
+}
+
+/// The last `limit` lines of a run and its instances, oldest first.
+pub fn log(db: &mut Db, run: &Run, limit: Option<u32>) -> Result<Vec<LogLine>> {
+    let sql = "SELECT at, level, text, instance, rolled_back FROM backshift_run_log
+        WHERE run = $1 AND instance = coalesce($2, instance) ORDER BY id DESC LIMIT $3";
+    let rows = db.query(
+        sql,
+        &[
+            run.parent.unwrap_or(run.id).into(),
+            run.parent.map(|_| run.id).into(),
+            limit.map_or(i64::MAX, i64::from).into(),
+        ],
+    )?;
+    let lines = rows.into_iter().rev().map(|row| LogLine {
+        at: timestamp(&row[0]).unwrap_or_default(),
+        level: Level::ALL.into_iter().find(|level| row[1].as_str() == Some(level.name())).unwrap_or(Level::Info),
+        text: row[2].to_string(),
+        instance: row[3].as_int().unwrap_or(run.id),
+        rolled_back: row[4].is_true(),
+    });
+    Ok(lines.collect())
+}
+
+/// Writes the ledger's lines in the open transaction. The caller clears them once that has committed.
+pub(crate) fn save(db: &mut Db, instance: Instance, ledger: &mut Ledger, rolled_back: bool) -> Result<()> {
+    let table = TableName::parse("backshift_run_log");
+    ledger.each_lines(|lines| {
+        lines.iter_mut().for_each(|line| line.extend([instance.run.into(), instance.id.into(), rolled_back.into()]));
+        Ok(db.insert_rows(&table, &["at", "level", "text", "run", "instance", "rolled_back"], lines)?)
+    })
+}
+
+/// Writes one line of the engine's own.
+pub(crate) fn note(db: &mut Db, instance: Instance, level: Level, text: String) -> Result<Line> {
+    let (line, mut ledger) = (Line { at: db.utc_now(), level, text }, Ledger::default());
+    ledger.add(&line)?;
+    save(db, instance, &mut ledger, false)?;
+    Ok(line)
+}

@@ -1,0 +1,118 @@
+//! What a run is asked to do, and what became of it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use backshift_db::Token;
+use backshift_exec::{Checkpoint, Failure, Timing};
+use backshift_value::Date;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// Fixed when the run is created. Every restart gets the same.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Request {
+    pub name: String,
+    pub run_control: String,
+    /// As text, by field.
+    pub params: BTreeMap<String, Option<String>>,
+    /// The parameters that are never shown.
+    pub sensitive: Vec<String>,
+    pub as_of: Date,
+    pub operator: String,
+    pub market: String,
+    pub parallel: u32,
+    pub dry_run: bool,
+    pub restartable: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Running,
+    Success,
+    Warning,
+    Failed,
+    /// It is stored as running, but its owner is gone.
+    Abandoned,
+    Cancelled,
+}
+
+impl Status {
+    pub const ALL: [Self; 6] =
+        [Self::Running, Self::Success, Self::Warning, Self::Failed, Self::Abandoned, Self::Cancelled];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Success => "success",
+            Self::Warning => "warning",
+            Self::Failed => "failed",
+            Self::Abandoned => "abandoned",
+            Self::Cancelled => "cancelled",
+        }
+    }
+
+    /// Whether all its work is done.
+    pub fn is_done(self) -> bool {
+        matches!(self, Self::Success | Self::Warning)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// A run, or one instance of a parallel run, as it is stored.
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub id: i64,
+    /// The run that this is an instance of.
+    pub parent: Option<i64>,
+    pub status: Status,
+    /// It has work left that a restart could do, and until then keeps its temporary tables.
+    pub live: bool,
+    pub request: Request,
+    pub deployment: i64,
+    pub checkpoint: Option<Checkpoint>,
+    pub timings: Vec<Timing>,
+    pub error: Option<Failure>,
+    pub rows_done: u64,
+    pub restarts: u32,
+    pub started_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
+    pub(crate) token: Token,
+}
+
+impl Run {
+    /// Whether it stopped where its author wants it restarted, not cancelled.
+    pub fn is_critical(&self) -> bool {
+        self.live
+            && (self.checkpoint.as_ref().is_some_and(|at| at.critical)
+                || self.error.as_ref().is_some_and(|error| error.critical))
+    }
+}
+
+/// What does a share of a run's work. A run that is not parallel is its own only instance.
+#[derive(Debug, Clone, Copy)]
+pub struct Instance {
+    pub id: i64,
+    pub run: i64,
+    /// From 0.
+    pub share: u32,
+}
+
+/// How work that ran to its end went.
+#[derive(Debug, Clone, Copy)]
+pub struct Outcome {
+    pub warning: bool,
+    pub rows_done: u64,
+}
+
+impl Outcome {
+    pub(crate) fn status(self) -> Status {
+        if self.warning { Status::Warning } else { Status::Success }
+    }
+}

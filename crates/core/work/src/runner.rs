@@ -1,0 +1,295 @@
+//! Doing a claimed run's work: its instances, their retries, and recording how they ended.
+
+use std::time::{Duration, Instant};
+
+use backshift_db::{Db, Token};
+use backshift_exec::ports::Journal;
+use backshift_exec::{Checkpoint, Error, Kind, Ledger, Level, Options, Result, Timing};
+
+use crate::journal::RunJournal;
+use crate::store::{self, Ending};
+use crate::watch::Watch;
+use crate::{Claim, Instance, Outcome, Request, Status, log};
+
+/// Retries in a row that reach no new checkpoint.
+const MAX_RETRIES: u32 = 10;
+/// Long enough for a database to restart or fail over.
+const RECONNECT_FOR: Duration = Duration::from_secs(120);
+
+/// One try at an instance's remaining work, in a transaction that has begun.
+pub struct Attempt<'a> {
+    pub db: &'a mut Db,
+    /// Missing when the work is a part of someone else's transaction.
+    pub journal: Option<&'a mut dyn Journal>,
+    pub ledger: &'a mut Ledger,
+    pub options: Options,
+    pub request: &'a Request,
+    pub instance: Instance,
+    pub checkpoint: Option<&'a Checkpoint>,
+}
+
+pub trait Runnable: Sync {
+    /// Works from the checkpoint to the end, and leaves the last transaction open.
+    fn resume(&self, attempt: Attempt) -> Result<Outcome>;
+}
+
+/// Does the work and records its end. A failure of the work is a result; the error is for a run that was lost,
+/// or whose end could not be recorded. `db` must be the connection that made the claim.
+pub fn execute(db: &mut Db, claim: Claim, runnable: &dyn Runnable, options: &Options) -> Result<()> {
+    let Claim { run, request, token, instances } = claim;
+    let watch = Watch::start(db, token, options.stop.clone());
+    let worker = Worker { token, request: &request, runnable, options, watch: &watch };
+    options.observer.started(run);
+    if request.parallel == 1 {
+        return instances
+            .into_iter()
+            .try_for_each(|(instance, checkpoint, timings)| worker.work(db, instance, checkpoint, timings));
+    }
+    let (address, settings) = (db.address().clone(), db.settings().clone());
+    let outcomes: Vec<_> = std::thread::scope(|scope| {
+        let threads = instances.into_iter().map(|(instance, checkpoint, timings)| {
+            let (address, settings, worker) = (&address, &settings, &worker);
+            scope.spawn(move || {
+                let mut own = Db::open(address, settings)?;
+                own.hold(token)?;
+                worker.work(&mut own, instance, checkpoint, timings)
+            })
+        });
+        let threads: Vec<_> = threads.collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|_| Err(Error::fatal("an instance's thread panicked"))))
+            .collect()
+    });
+    let trouble = outcomes.into_iter().find_map(Result::err);
+    if watch.is_lost() || trouble.as_ref().is_some_and(|error| error.kind == Kind::Lost) {
+        return Err(store::lost());
+    }
+    worker.persist(db, |db| worker.end_parallel(db, run, trouble.as_ref()))
+}
+
+/// Does the work inside the caller's transaction, and records it there as a run.
+pub fn execute_within(
+    db: &mut Db,
+    request: &Request,
+    deployment: i64,
+    runnable: &dyn Runnable,
+    options: &Options,
+) -> Result<i64> {
+    let token = Token::random()?;
+    let run = store::insert(db, request, None, false, token, deployment)?
+        .ok_or_else(|| Error::fatal("the run could not be recorded"))?;
+    let (instance, mut ledger) = (Instance { id: run, run, share: 0 }, Ledger::default());
+    let attempt = Attempt {
+        db,
+        journal: None,
+        ledger: &mut ledger,
+        options: options.clone(),
+        request,
+        instance,
+        checkpoint: None,
+    };
+    let outcome = runnable.resume(attempt)?;
+    log::save(db, instance, &mut ledger, false)?;
+    store::end(db, run, token, &finished(outcome, &ledger.timings))?;
+    Ok(run)
+}
+
+fn finished(outcome: Outcome, timings: &[Timing]) -> Ending<'_> {
+    Ending { status: outcome.status(), live: false, error: None, rows_done: Some(outcome.rows_done), timings }
+}
+
+struct Worker<'a> {
+    token: Token,
+    request: &'a Request,
+    runnable: &'a dyn Runnable,
+    options: &'a Options,
+    watch: &'a Watch,
+}
+
+impl Worker<'_> {
+    fn work(
+        &self,
+        db: &mut Db,
+        instance: Instance,
+        mut checkpoint: Option<Checkpoint>,
+        timings: Vec<Timing>,
+    ) -> Result<()> {
+        let mut ledger = Ledger::with_timings(timings);
+        let mut journal = RunJournal { instance, token: self.token, request: self.request, commits: 0 };
+        let mut options = Options {
+            stop: self.watch.stop_flag(),
+            share: (instance.share, self.request.parallel),
+            ..self.options.clone()
+        };
+        let mut retries = 0;
+        let mut error = loop {
+            let attempt = |db: &mut Db| self.attempt(db, &mut journal, &mut ledger, &options, checkpoint.as_ref());
+            let Err(error) = self.watch.guard(instance.id, db, attempt) else { return Ok(()) };
+            if self.watch.is_lost() || error.kind == Kind::Lost {
+                _ = db.rollback();
+                return Err(store::lost());
+            }
+            // Without a checkpoint, the only place to go back to is the start.
+            let can_go_back = self.request.restartable || journal.commits == 0;
+            if !matches!(error.kind, Kind::Conflict | Kind::Disconnected)
+                || !can_go_back
+                || retries == MAX_RETRIES
+                || self.watch.is_stopped()
+            {
+                break error;
+            }
+            if error.kind == Kind::Conflict {
+                // A batch holds more locks at once than a row does.
+                options.batch_rows = (options.batch_rows / 2).max(1);
+            }
+            _ = db.rollback();
+            pause(retries);
+            // The last commit may have happened without its answer arriving, so the database says where to go on.
+            let Some(stored) = self.persist(db, |db| self.reload(db, instance, &error))? else { return Ok(()) };
+            retries = if stored == checkpoint { retries + 1 } else { 0 };
+            checkpoint = stored;
+            ledger.clear_lines();
+        };
+        if error.kind == Kind::Interrupted && self.watch.is_stopped() {
+            error.message = "interrupted; the work since the last commit was rolled back".into();
+        }
+        _ = db.rollback();
+        self.persist(db, |db| {
+            if self.is_done(db, instance.id)? {
+                return Ok(());
+            }
+            log::save(db, instance, &mut ledger, true)?;
+            log::note(db, instance, Level::Error, error.to_string())?;
+            let live = self.request.restartable;
+            self.end(
+                db,
+                instance,
+                &Ending {
+                    status: Status::Failed,
+                    live,
+                    error: Some(&error),
+                    rows_done: None,
+                    timings: &ledger.timings,
+                },
+            )
+        })
+    }
+
+    fn attempt(
+        &self,
+        db: &mut Db,
+        journal: &mut RunJournal,
+        ledger: &mut Ledger,
+        options: &Options,
+        checkpoint: Option<&Checkpoint>,
+    ) -> Result<()> {
+        let (instance, request) = (journal.instance, self.request);
+        db.begin()?;
+        let attempt =
+            Attempt { db, journal: Some(journal), ledger, options: options.clone(), request, instance, checkpoint };
+        let outcome = self.runnable.resume(attempt)?;
+        if request.dry_run {
+            db.check_constraints()?;
+            db.rollback()?;
+            db.begin()?;
+        }
+        log::save(db, instance, ledger, request.dry_run)?;
+        self.end(db, instance, &finished(outcome, &ledger.timings))?;
+        Ok(db.commit()?)
+    }
+
+    fn end(&self, db: &mut Db, instance: Instance, ending: &Ending) -> Result<()> {
+        store::end(db, instance.id, self.token, ending)?;
+        if instance.id == instance.run { store::close_lease(db, self.token) } else { Ok(()) }
+    }
+
+    /// Locks the row. It is done if this worker's own last commit went through after all.
+    fn is_done(&self, db: &mut Db, id: i64) -> Result<bool> {
+        let Err(error) = store::lock_own(db, id, self.token) else { return Ok(false) };
+        let is_own_end = |stored: &crate::Run| stored.token == self.token && stored.status != Status::Running;
+        if error.kind == Kind::Lost && store::select(db, "id = $1", &[id.into()])?.iter().any(is_own_end) {
+            Ok(true)
+        } else {
+            Err(error)
+        }
+    }
+
+    /// The checkpoint to go on from, or nothing if no work is left.
+    fn reload(&self, db: &mut Db, instance: Instance, cause: &Error) -> Result<Option<Option<Checkpoint>>> {
+        if self.is_done(db, instance.id)? {
+            return Ok(None);
+        }
+        let reason = cause.message.lines().next().unwrap_or_default();
+        let line = log::note(db, instance, Level::Warning, format!("going back to the last commit: {reason}"))?;
+        self.options.observer.log(&line);
+        Ok(store::select(db, "id = $1", &[instance.id.into()])?.pop().map(|stored| stored.checkpoint))
+    }
+
+    fn end_parallel(&self, db: &mut Db, run: i64, trouble: Option<&Error>) -> Result<()> {
+        if self.is_done(db, run)? {
+            return Ok(());
+        }
+        let instances = store::select(db, "parent = $1 ORDER BY id", &[run.into()])?;
+        let failed = instances.iter().any(|instance| !instance.status.is_done());
+        let warned = instances.iter().any(|instance| instance.status == Status::Warning);
+        let ending = Ending {
+            status: if failed {
+                Status::Failed
+            } else if warned {
+                Status::Warning
+            } else {
+                Status::Success
+            },
+            live: failed && self.request.restartable,
+            error: instances
+                .iter()
+                .find_map(|instance| instance.error.as_ref())
+                .or(trouble.map(|error| &**error))
+                .filter(|_| failed),
+            rows_done: Some(instances.iter().map(|instance| instance.rows_done).sum()),
+            timings: &[],
+        };
+        // An instance that never got a connection is still marked as running.
+        for instance in instances.iter().filter(|instance| instance.status == Status::Running) {
+            store::end(db, instance.id, self.token, &Ending { rows_done: None, timings: &instance.timings, ..ending })?;
+        }
+        self.end(db, Instance { id: run, run, share: 0 }, &ending)
+    }
+
+    /// Commits a short transaction, on a new connection if need be. `work` must be safe to repeat.
+    fn persist<T>(&self, db: &mut Db, mut work: impl FnMut(&mut Db) -> Result<T>) -> Result<T> {
+        let (started, mut tries) = (Instant::now(), 0);
+        loop {
+            let error = match db.transaction(&mut work) {
+                // An interrupt that was meant for the work may arrive late.
+                Err(error) if matches!(error.kind, Kind::Conflict | Kind::Disconnected | Kind::Interrupted) => error,
+                outcome => return outcome,
+            };
+            if started.elapsed() > RECONNECT_FOR || (self.watch.is_stopped() && tries > 2) {
+                return Err(error.with_hint(
+                    "the run will show as abandoned; go on with `backshift restart` once the database is back",
+                ));
+            }
+            if error.kind != Kind::Disconnected || self.reconnect(db).is_err() {
+                pause(tries);
+            }
+            tries += 1;
+        }
+    }
+
+    fn reconnect(&self, db: &mut Db) -> Result<()> {
+        let mut fresh = db.another()?;
+        fresh.hold(self.token)?;
+        // The server may not know yet that the old connection is dead, and keep its locks.
+        fresh.evict(self.token, Some(db.session()))?;
+        *db = fresh;
+        Ok(())
+    }
+}
+
+/// Longer each time, and by chance, so that two runs that deadlocked do not meet again.
+fn pause(tries: u32) {
+    let ceiling = (20_u64 << tries.min(7)).min(2000);
+    std::thread::sleep(Duration::from_millis(fastrand::u64(ceiling / 2..=ceiling)));
+}

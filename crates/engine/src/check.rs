@@ -1,0 +1,81 @@
+//! `check`: finding every mistake that can be found without running anything.
+
+use backshift_db::{Address, Db};
+use backshift_definitions::{Diagnostic, Diagnostics, Severity};
+use backshift_sql::Dialect;
+use serde::Serialize;
+
+use crate::deploy::Survey;
+use crate::project::Project;
+use crate::{Backshift, Result};
+
+/// A project with no errors.
+#[derive(Debug, Serialize)]
+pub struct Checked {
+    pub project: String,
+    pub definitions: usize,
+    /// The database that compiled every statement. Missing when none is named.
+    pub database: Option<String>,
+    pub warnings: Diagnostics,
+}
+
+impl Backshift {
+    /// Checks the folder's definitions, and has the database compile their statements. It changes nothing.
+    pub fn check(&self) -> Result<Checked> {
+        let project = self.load()?;
+        let address = self.find_address(Some(&project.settings))?;
+        let mut found = self.check_offline(&project, address.as_ref().map_or(Dialect::Sqlite, Address::dialect));
+        if let Some(address) = address.as_ref().filter(|_| project.records_are_sound) {
+            match self.rehearse(address, &project, &mut found) {
+                Ok(survey) => {
+                    for refusal in survey.build.refusals.iter() {
+                        let message = format!("`deploy` will refuse this: {}", refusal.message);
+                        found.push(Diagnostic { severity: Severity::Warning, message, ..refusal.clone() });
+                    }
+                }
+                // The mistakes that are known are more use than a failure that they may have caused.
+                Err(_) if found.has_errors() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        if found.has_errors() {
+            return Err(found.into());
+        }
+        let (name, definitions) = (project.settings.project.to_string(), project.manifest.definitions.len());
+        Ok(Checked {
+            project: name,
+            definitions,
+            database: address.map(|address| address.to_string()),
+            warnings: found.sorted(),
+        })
+    }
+
+    pub(crate) fn check_offline(&self, project: &Project, dialect: Dialect) -> Diagnostics {
+        let mut found = project.diagnostics.clone();
+        backshift_records::check_views(&project.programs.dictionary, dialect, &mut found);
+        project.programs.check(&self.natives, dialect, &mut found);
+        found
+    }
+
+    /// Gives the warnings.
+    pub(crate) fn require_valid(&self, project: &Project, dialect: Dialect) -> Result<Diagnostics> {
+        let found = self.check_offline(project, dialect);
+        if found.has_errors() { Err(found.into()) } else { Ok(found) }
+    }
+
+    /// Works out a deployment and compiles every statement against what it would build, all without writing.
+    pub(crate) fn rehearse(&self, address: &Address, project: &Project, found: &mut Diagnostics) -> Result<Survey> {
+        let address = if address.is_missing_file() { &Address::memory() } else { address };
+        let mut db = Db::open(address, &self.session(Some(&project.settings))?)?;
+        db.begin_reading()?;
+        let survey = Survey::take(&mut db, project, found)?;
+        let mut unknown = survey.build.pretend(&mut db, found)?;
+        unknown.extend(survey.seeds.creates.iter().cloned());
+        unknown.extend(project.programs.ddl_targets(db.dialect(), |program| survey.will_run(program)));
+        for program in project.programs.iter().filter(|program| survey.will_run(program)) {
+            project.programs.bind(&mut db, program, &self.natives, &unknown, found)?;
+        }
+        db.rollback()?;
+        Ok(survey)
+    }
+}

@@ -1,0 +1,215 @@
+//! `deploy`: building tables, loading seeds, running upgrades and storing the definitions, in one transaction.
+
+use std::path::Path;
+use std::time::Duration;
+
+use backshift_db::Db;
+use backshift_definitions::Diagnostics;
+use backshift_exec::Options;
+use backshift_programs::{Program, ProgramRun, ProgramType, temp_tables};
+use backshift_records::{Build, Change, Seeds};
+use backshift_sql::Dialect;
+use serde::Serialize;
+
+use crate::deployments::{self, Stored};
+use crate::project::Project;
+use crate::{Backshift, Error, Result, RunOptions, format};
+
+/// An `ALTER` that waits for a lock makes every reader wait behind it.
+const LONGEST_LOCK_WAIT: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Serialize)]
+pub struct Deployment {
+    /// The version that is now deployed. Missing for a plan.
+    pub version: Option<i64>,
+    /// Empty when the database was up to date.
+    pub changes: Vec<Change>,
+    pub warnings: Diagnostics,
+}
+
+/// How a database differs from a project.
+pub(crate) struct Survey {
+    previous: Option<Stored>,
+    applied_upgrades: Vec<String>,
+    unfinished: Vec<backshift_work::Run>,
+    pub build: Build,
+    pub seeds: Seeds,
+}
+
+impl Survey {
+    pub fn take(db: &mut Db, project: &Project, found: &mut Diagnostics) -> Result<Self> {
+        let (previous, applied_upgrades, instances, unfinished) = match format::has_tables(db)? {
+            true => (
+                deployments::find(db, None)?,
+                deployments::applied_upgrades(db)?,
+                temp_tables::all(db)?,
+                backshift_work::list(db, None, true, u32::MAX)?,
+            ),
+            false => Default::default(),
+        };
+        let dictionary = &project.programs.dictionary;
+        let seeds =
+            Seeds::plan(db, project.folder.root().unwrap_or(Path::new("")), &project.settings.seed, dictionary, found)?;
+        Ok(Self {
+            previous,
+            applied_upgrades,
+            unfinished,
+            build: Build::plan(db, dictionary, &instances, found)?,
+            seeds,
+        })
+    }
+
+    /// False for a program whose turn is past, and whose tables may be long gone.
+    pub fn will_run(&self, program: &Program) -> bool {
+        match program.kind {
+            ProgramType::Upgrade => !self.applied_upgrades.contains(&program.name.key()),
+            ProgramType::Import => !self.seeds.is_empty(),
+            ProgramType::Standard | ProgramType::Library => true,
+        }
+    }
+
+    /// The imports and then the upgrades, each in the order of their names.
+    fn programs_to_run<'p>(&self, project: &'p Project) -> Vec<&'p Program> {
+        let of_kind =
+            |kind| project.programs.iter().filter(move |program| program.kind == kind && self.will_run(program));
+        of_kind(ProgramType::Import).chain(of_kind(ProgramType::Upgrade)).collect()
+    }
+
+    fn changes(&self, project: &Project) -> Vec<Change> {
+        let (new, old) =
+            (&project.manifest, self.previous.as_ref().map(|stored| stored.manifest.clone()).unwrap_or_default());
+        let change = |subject: &str, text: &str| Change { subject: subject.to_owned(), text: text.to_owned() };
+        let mut changes = self.build.changes();
+        for (name, hash) in new.definitions.iter().filter(|(name, hash)| old.definitions.get(*name) != Some(*hash)) {
+            if !changes.iter().any(|change| name.is(&change.subject)) {
+                changes.push(change(
+                    name,
+                    if old.definitions.get(name).is_some_and(|old| old != hash) { "change" } else { "add" },
+                ));
+            }
+        }
+        for name in old.definitions.keys().filter(|name| !new.definitions.contains_key(*name)) {
+            changes.push(change(name, &self.fate(name)));
+        }
+        changes.extend(self.seeds.changes());
+        changes.extend(
+            self.programs_to_run(project).iter().map(|program| change(&format!("program {}", program.name), "run")),
+        );
+        // Settings, comments and the files that definitions name belong to no definition's own text.
+        let others =
+            new.files.iter().filter(|(path, hash)| self.previous.is_some() && old.files.get(*path) != Some(*hash));
+        let others = others.filter(|(path, _)| changes.is_empty() || !new.definition_files[1..].contains(path));
+        let others: Vec<_> = others.map(|(path, _)| change(&format!("file {path}"), "change")).collect();
+        changes.extend(others);
+        changes
+    }
+
+    /// What becomes of a definition that was removed.
+    fn fate(&self, definition: &str) -> String {
+        match definition.split_once(' ') {
+            Some(("record", _)) => "remove; its table or view, if it has one, stays with all its data".into(),
+            Some(("program", name)) => {
+                let unfinished = self.unfinished.iter().filter(|run| run.request.name.eq_ignore_ascii_case(name));
+                let notes = unfinished
+                    .map(|run| format!("; finish run {0} with `backshift restart {0} --keep-definitions`", run.id));
+                format!("remove; it can no longer be started, and its past runs stay{}", notes.collect::<String>())
+            }
+            _ => "remove".into(),
+        }
+    }
+}
+
+impl Backshift {
+    /// What [`Backshift::deploy`] would do. It changes nothing.
+    pub fn plan(&self) -> Result<Deployment> {
+        let project = self.load()?;
+        let address = self.address(Some(&project.settings))?;
+        let mut found = self.require_valid(&project, address.dialect())?;
+        let survey = self.rehearse(&address, &project, &mut found)?;
+        let warnings = verdict(found, &survey)?;
+        Ok(Deployment { version: None, changes: survey.changes(&project), warnings })
+    }
+
+    /// Makes the database match the folder, or changes nothing. It never drops or narrows stored data.
+    pub fn deploy(&self) -> Result<Deployment> {
+        let project = self.load()?;
+        let address = self.address(Some(&project.settings))?;
+        if address.is_missing_file() || project.diagnostics.has_errors() {
+            self.require_valid(&project, address.dialect())?;
+        }
+        self.deploy_to(&mut Db::open(&address, &self.session(None)?)?, &project)
+    }
+
+    pub(crate) fn deploy_to(&self, db: &mut Db, project: &Project) -> Result<Deployment> {
+        let mut found = self.require_valid(project, db.dialect())?;
+        db.transaction(|db| {
+            db.serialize("deploy")?;
+            // The engine's tables go where the URL alone leads, before the project's search path applies.
+            format::migrate(db)?;
+            if let (Some(first), Dialect::Postgres) = (project.settings.search_path.first(), db.dialect()) {
+                db.ensure_schema(first)?;
+            }
+            db.configure(&self.session(Some(&project.settings))?)?;
+            let survey = Survey::take(db, project, &mut found)?;
+            let mut found = verdict(found, &survey)?;
+            db.limit_lock_waits(LONGEST_LOCK_WAIT)?;
+            survey.build.apply(db)?;
+            db.limit_lock_waits(Duration::ZERO)?;
+            survey.seeds.load(db)?;
+            let version = match &survey.previous {
+                Some(previous) if previous.manifest == project.manifest => previous.version,
+                previous => deployments::save(db, project, previous.as_ref())?,
+            };
+            for program in survey.programs_to_run(project) {
+                self.run_in_deployment(db, project, program, version)?;
+            }
+            // Now the tables have their final shape, but for those that programs make as they run.
+            let lasting = |program: &Program| matches!(program.kind, ProgramType::Standard | ProgramType::Library);
+            let unknown = project.programs.ddl_targets(db.dialect(), lasting);
+            for program in project.programs.iter().filter(|program| lasting(program)) {
+                project.programs.bind(db, program, &self.natives, &unknown, &mut found)?;
+            }
+            Ok(Deployment {
+                version: Some(version),
+                changes: survey.changes(project),
+                warnings: verdict(found, &survey)?,
+            })
+        })
+    }
+
+    fn run_in_deployment(&self, db: &mut Db, project: &Project, program: &Program, version: i64) -> Result<()> {
+        let mut found = Diagnostics::default();
+        let unknown = project.programs.ddl_targets(db.dialect(), |other| {
+            !matches!(other.kind, ProgramType::Upgrade) || other.name.value == program.name.value
+        });
+        project.programs.bind(db, program, &self.natives, &unknown, &mut found)?;
+        if found.has_errors() {
+            return Err(found.into());
+        }
+        let run = ProgramRun { programs: &project.programs, program, natives: &self.natives };
+        let request = RunOptions::default().request(program, db.local_now().date())?;
+        run.admit(db.dialect(), &request)?;
+        let options = Options { observer: self.observer.clone(), ..Options::default() };
+        let id = backshift_work::execute_within(db, &request, version, &run, &options).map_err(|mut error| {
+            error.message = format!("nothing was deployed, since {} failed: {}", program.name, error.message);
+            error
+        })?;
+        db.forget_catalog();
+        if program.kind == ProgramType::Upgrade {
+            deployments::record_upgrade(db, program.name.key(), id)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// The warnings, if the deployment may go on.
+fn verdict(found: Diagnostics, survey: &Survey) -> Result<Diagnostics> {
+    if found.has_errors() {
+        Err(found.into())
+    } else if survey.build.refusals.is_empty() {
+        Ok(found.sorted())
+    } else {
+        Err(Error::Refused(survey.build.refusals.clone().sorted()))
+    }
+}

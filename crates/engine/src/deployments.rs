@@ -1,0 +1,67 @@
+//! The stored versions of a project. Every one is kept; a file's text is stored once, by its hash.
+
+use backshift_db::Db;
+use backshift_definitions::Source;
+use backshift_value::Value;
+
+use crate::project::{Manifest, Project, hash};
+use crate::{Error, Result};
+
+pub(crate) const TABLES: &str = "
+    CREATE TABLE backshift_sources (hash text PRIMARY KEY, content text NOT NULL);
+    CREATE TABLE backshift_deployments (id SERIAL KEY, manifest text NOT NULL, deployed_at timestamp NOT NULL);
+    CREATE TABLE backshift_upgrades (program text PRIMARY KEY, run bigint NOT NULL);";
+
+pub(crate) struct Stored {
+    pub version: i64,
+    pub manifest: Manifest,
+}
+
+fn damaged(what: impl std::fmt::Display) -> Error {
+    backshift_exec::Error::fatal(format!("a stored deployment is damaged: {what}")).into()
+}
+
+/// The given version, or else the newest.
+pub(crate) fn find(db: &mut Db, version: Option<i64>) -> Result<Option<Stored>> {
+    let sql = "SELECT id, manifest FROM backshift_deployments WHERE id <= $1 ORDER BY id DESC LIMIT 1";
+    let Some(row) = db.query(sql, &[version.unwrap_or(i64::MAX).into()])?.pop() else { return Ok(None) };
+    let manifest = serde_json::from_str(&row[1].to_string()).map_err(damaged)?;
+    Ok(Some(Stored { version: row[0].as_int().unwrap_or_default(), manifest }))
+}
+
+impl Stored {
+    pub fn load(&self, db: &mut Db) -> Result<Project> {
+        let sources = self.manifest.files.iter().map(|(path, hash)| {
+            let content = db.value("SELECT content FROM backshift_sources WHERE hash = $1", &[hash.as_str().into()])?;
+            Ok(Source::new(path, content.as_str().ok_or_else(|| damaged(format!("{path} is missing")))?))
+        });
+        let project = Project::from_deployment(sources.collect::<Result<_>>()?, &self.manifest)?;
+        if project.diagnostics.has_errors() { Err(project.diagnostics.into()) } else { Ok(project) }
+    }
+}
+
+/// Gives the new version's number.
+pub(crate) fn save(db: &mut Db, project: &Project, previous: Option<&Stored>) -> Result<i64> {
+    for (path, text) in project.stored_texts() {
+        if previous.is_none_or(|previous| previous.manifest.files.get(&path) != project.manifest.files.get(&path)) {
+            db.execute(
+                "INSERT INTO backshift_sources VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                &[hash(&text).into(), text.into()],
+            )?;
+        }
+    }
+    let row = [serde_json::to_string(&project.manifest).map_err(damaged)?.into(), db.utc_now().into()];
+    let version =
+        db.value("INSERT INTO backshift_deployments (manifest, deployed_at) VALUES ($1, $2) RETURNING id", &row)?;
+    Ok(version.as_int().unwrap_or_default())
+}
+
+/// The keys of the upgrade programs that have run.
+pub(crate) fn applied_upgrades(db: &mut Db) -> Result<Vec<String>> {
+    Ok(db.query("SELECT program FROM backshift_upgrades", &[])?.concat().iter().map(Value::to_string).collect())
+}
+
+pub(crate) fn record_upgrade(db: &mut Db, key: String, run: i64) -> Result<()> {
+    db.execute("INSERT INTO backshift_upgrades VALUES ($1, $2)", &[key.into(), run.into()])?;
+    Ok(())
+}

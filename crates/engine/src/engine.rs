@@ -1,0 +1,222 @@
+//! The handle through which everything is done, and how it finds its project and its database.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use backshift_db::{Address, Clock, Db, Settings};
+use backshift_definitions::{Diagnostic, Diagnostics, Folder, Spanned};
+use backshift_exec::ports::Observer;
+use backshift_exec::{Handle, Level, Line, NativeError};
+use backshift_programs::Natives;
+use backshift_sql::Dialect;
+
+use crate::kinds::ProjectDef;
+use crate::project::{Project, read_settings};
+use crate::{Error, Result, deployments, format};
+
+/// A project, a database, or both. It holds no connection, so threads can share it.
+#[derive(Clone)]
+pub struct Backshift {
+    pub(crate) root: Option<PathBuf>,
+    database: Option<String>,
+    clock: Option<Clock>,
+    pub(crate) natives: Natives,
+    pub(crate) observer: Arc<dyn Observer>,
+}
+
+/// What to do on PostgreSQL when the folder is not what was deployed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum OnDifference {
+    Refuse,
+    Warn,
+}
+
+impl Backshift {
+    /// The project in this folder, with the database that its `backshift.yaml` names.
+    pub fn project(folder: impl AsRef<Path>) -> Self {
+        Self { root: Some(folder.as_ref().to_owned()), ..Self::without_project() }
+    }
+
+    /// Whatever has been deployed to the database that [`Backshift::database`] names.
+    pub fn without_project() -> Self {
+        Self { root: None, database: None, clock: None, natives: Natives::new(), observer: Arc::new(()) }
+    }
+
+    /// Uses this `postgres://` URL or SQLite file instead of the project's.
+    pub fn database(self, url_or_path: impl Into<String>) -> Self {
+        Self { database: Some(url_or_path.into()), ..self }
+    }
+
+    /// Registers the handler that steps with `native: NAME` run.
+    ///
+    /// Its SQL is part of the run's transaction. After a rollback it is called again for the same row, so anything
+    /// else that it does must be safe to repeat.
+    pub fn native(
+        mut self,
+        name: &str,
+        handler: impl Fn(&mut Handle) -> Result<(), NativeError> + Send + Sync + 'static,
+    ) -> Self {
+        self.natives.insert(name.into(), Arc::new(handler));
+        self
+    }
+
+    /// Hears log lines, progress and warnings as they happen.
+    pub fn observer(self, observer: Arc<dyn Observer>) -> Self {
+        Self { observer, ..self }
+    }
+
+    /// Tells the time in place of the database's clock, for tests.
+    pub fn clock(self, clock: Clock) -> Self {
+        Self { clock: Some(clock), ..self }
+    }
+
+    pub(crate) fn load(&self) -> Result<Project> {
+        let help = "run this in a project's folder, give `--project DIR`, or make one with `backshift init`";
+        Project::from_disk(
+            self.root
+                .as_ref()
+                .ok_or_else(|| Error::invalid("there is no backshift.yaml here or above", help.to_owned()))?,
+        )
+    }
+
+    /// The folder's project, if there is a folder. Mistakes that loading finds are reported with all the others.
+    pub(crate) fn load_sound(&self) -> Result<Option<Project>> {
+        let Some(project) = self.root.as_ref().map(|_| self.load()).transpose()? else { return Ok(None) };
+        if project.diagnostics.has_errors() {
+            let dialect = self
+                .find_address(Some(&project.settings))
+                .ok()
+                .flatten()
+                .map_or(Dialect::Sqlite, |address| address.dialect());
+            return Err(self.check_offline(&project, dialect).into());
+        }
+        Ok(Some(project))
+    }
+
+    pub(crate) fn find_address(&self, settings: Option<&ProjectDef>) -> Result<Option<Address>> {
+        if let Some(given) = &self.database {
+            return Address::parse(given, Path::new("")).map(Some).map_err(|message| Error::invalid(message, None));
+        }
+        let (Some(written), Some(root)) = (settings.and_then(|settings| settings.database.as_ref()), &self.root) else {
+            return Ok(None);
+        };
+        let address = with_environment(written).and_then(|text| Address::parse(&text, root));
+        address.map(Some).map_err(|message| Diagnostics::from(Diagnostic::error(&written.span, message)).into())
+    }
+
+    pub(crate) fn address(&self, settings: Option<&ProjectDef>) -> Result<Address> {
+        let help = "give `--db`, set BACKSHIFT_DB, or add `database: backshift.db` to backshift.yaml";
+        self.find_address(settings)?.ok_or_else(|| Error::invalid("no database is named", help.to_owned()))
+    }
+
+    pub(crate) fn session(&self, settings: Option<&ProjectDef>) -> Result<Settings> {
+        let session = settings.map(ProjectDef::session).transpose().map_err(Diagnostics::from)?;
+        Ok(Settings { clock: self.clock.clone(), ..session.unwrap_or_default() })
+    }
+
+    /// For commands that only look at runs, and so must work however wrong the folder is. Missing when the database
+    /// has never been deployed to.
+    pub(crate) fn open_runs(&self) -> Result<Option<Db>> {
+        let settings = self
+            .root
+            .as_ref()
+            .filter(|_| self.database.is_none())
+            .map(|root| read_settings(&Folder::on_disk(root)))
+            .transpose()?;
+        let address = self.address(settings.as_ref())?;
+        if address.is_missing_file() {
+            return Ok(None);
+        }
+        let mut db = Db::open(&address, &self.session(None)?)?;
+        Ok(format::has_tables(&mut db)?.then_some(db))
+    }
+
+    /// A connection, the deployed definitions and their version. On SQLite the folder is deployed first.
+    pub(crate) fn open_deployed(
+        &self,
+        folder: Option<Project>,
+        on_difference: OnDifference,
+    ) -> Result<(Db, Project, i64)> {
+        let settings = folder.as_ref().map(|project| &project.settings);
+        let address = self.address(settings)?;
+        let not_deployed = || {
+            Error::refused(
+                format!("nothing is deployed to {address}"),
+                "run `backshift deploy` in the project's folder".to_owned(),
+            )
+        };
+        if address.is_missing_file() {
+            self.require_valid(folder.as_ref().ok_or_else(not_deployed)?, address.dialect())?;
+        }
+        let mut db = Db::open(&address, &self.session(settings)?)?;
+        let stored = if format::has_tables(&mut db)? { deployments::find(&mut db, None)? } else { None };
+        match (folder, stored) {
+            (Some(project), Some(stored)) if project.manifest == stored.manifest => Ok((db, project, stored.version)),
+            (Some(project), _) if address.dialect() == Dialect::Sqlite => {
+                let deployment = self.deploy_to(&mut db, &project)?;
+                deployment.warnings.iter().for_each(|warning| self.observer.warn(&warning.to_string()));
+                let changes = deployment.changes.iter().filter(|_| deployment.version != Some(1));
+                for change in changes {
+                    self.observer.log(&Line {
+                        at: db.utc_now(),
+                        level: Level::Info,
+                        text: format!("deployed {}: {}", change.subject, change.text),
+                    });
+                }
+                Ok((db, project, deployment.version.unwrap_or_default()))
+            }
+            (folder, stored) => {
+                folder
+                    .iter()
+                    .filter(|_| on_difference == OnDifference::Refuse)
+                    .try_for_each(|project| self.require_valid(project, address.dialect()).map(drop))?;
+                let stored = stored.ok_or_else(not_deployed)?;
+                if let Some(project) = folder {
+                    self.report_difference(&project, &stored, on_difference)?;
+                }
+                let project = stored.load(&mut db)?;
+                db.configure(&self.session(Some(&project.settings))?)?;
+                Ok((db, project, stored.version))
+            }
+        }
+    }
+
+    fn report_difference(
+        &self,
+        project: &Project,
+        stored: &deployments::Stored,
+        on_difference: OnDifference,
+    ) -> Result<()> {
+        let (here, there) = (&project.manifest.files, &stored.manifest.files);
+        let files: std::collections::BTreeSet<_> = here
+            .keys()
+            .chain(there.keys())
+            .filter(|path| here.get(*path) != there.get(*path))
+            .map(String::as_str)
+            .collect();
+        let message = format!(
+            "the folder differs from the deployed version {}, in {}",
+            stored.version,
+            Vec::from_iter(files).join(", ")
+        );
+        if on_difference == OnDifference::Refuse {
+            return Err(Error::refused(
+                message,
+                "run `backshift deploy`; `backshift deploy --plan` shows what it would change".to_owned(),
+            ));
+        }
+        self.observer.warn(&format!("warning: {message}; using what is deployed"));
+        Ok(())
+    }
+}
+
+fn with_environment(written: &Spanned<String>) -> Result<String, String> {
+    let mut pieces = written.split("%Env(");
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (name, rest) = piece.split_once(')').ok_or("the `(` of `%Env` is never closed")?;
+        text += &std::env::var(name).map_err(|_| format!("the environment variable `{name}` is not set"))?;
+        text += rest;
+    }
+    Ok(text)
+}

@@ -1,0 +1,59 @@
+//! Why an operation was not done.
+
+use backshift_definitions::{Diagnostic, Diagnostics};
+use backshift_exec::Failure;
+use backshift_work::Refusal;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A run that starts and then fails is not an error: it is a report with the status `failed`.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The definitions, a parameter or an option are wrong. Nothing was written.
+    #[error("{0}")]
+    Invalid(Diagnostics),
+    /// The request is right, but the database's state forbids it. Nothing was written.
+    #[error("{0}")]
+    Refused(Diagnostics),
+    /// The database, or the work of a deployment, failed.
+    #[error("error: {0}")]
+    Failed(Box<Failure>),
+}
+
+impl Error {
+    pub(crate) fn invalid(message: impl Into<String>, help: impl Into<Option<String>>) -> Self {
+        Self::Invalid(Diagnostic::unplaced(message).with_help(help).into())
+    }
+
+    pub(crate) fn refused(message: impl Into<String>, help: impl Into<Option<String>>) -> Self {
+        Self::Refused(Diagnostic::unplaced(message).with_help(help).into())
+    }
+}
+
+impl From<Diagnostics> for Error {
+    fn from(diagnostics: Diagnostics) -> Self {
+        Self::Invalid(diagnostics.sorted())
+    }
+}
+
+impl From<backshift_exec::Error> for Error {
+    fn from(error: backshift_exec::Error) -> Self {
+        Self::Failed(error.into_failure().into())
+    }
+}
+
+impl From<backshift_db::Error> for Error {
+    fn from(error: backshift_db::Error) -> Self {
+        backshift_exec::Error::from(error).into()
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Failed(error) => error.into(),
+            refusal => Self::refused(refusal.to_string(), refusal.hint()),
+        }
+    }
+}

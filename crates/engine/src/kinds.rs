@@ -1,0 +1,79 @@
+//! The kinds of definition. A new kind is one line in the list below.
+
+use backshift_definitions::{Conventions, Diagnostics, Document, Name, OneOrMany, Spanned};
+use backshift_programs::{MessageSetDef, ProgramDef};
+use backshift_records::{RecordDef, SeedDef, SqlObjectDef};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::Deserialize;
+
+/// The project's settings, in `backshift.yaml`.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ProjectDef {
+    /// The project's name.
+    pub project: Spanned<Name>,
+    /// What it is for, in words. It changes nothing.
+    #[serde(default, rename = "description")]
+    _description: String,
+    /// An SQLite file or a `postgres://` URL. `%Env(NAME)` is replaced by that environment variable.
+    pub database: Option<Spanned<String>>,
+    /// PostgreSQL's schemas to look in. New tables go into the first.
+    #[serde(default)]
+    pub search_path: OneOrMany<String>,
+    #[serde(default)]
+    pub conventions: Conventions,
+    /// The zone of `datetime` fields and of today's date, such as `Europe/Berlin`. By default, UTC.
+    pub timezone: Option<Spanned<String>>,
+    /// Patterns of files and folders that hold no definitions.
+    #[serde(default)]
+    pub exclude: OneOrMany<Spanned<String>>,
+    /// CSV and SQL files, loaded when `deploy` first builds their tables.
+    #[serde(default)]
+    pub seed: OneOrMany<SeedDef>,
+}
+
+macro_rules! kinds {
+    ($($kind:ident: $definition:ty,)*) => {
+        /// The definitions of each kind, in the order of their files.
+        #[derive(Default)]
+        pub(crate) struct Definitions {
+            $(pub $kind: Vec<$definition>,)*
+        }
+
+        impl Definitions {
+            /// Whether the document could be read.
+            pub fn add(&mut self, document: &Document, diagnostics: &mut Diagnostics) -> bool {
+                match document.kind.as_str() {
+                    $(stringify!($kind) => document.decode(diagnostics).map(|found| self.$kind.push(found)).is_some(),)*
+                    other => {
+                        let kinds = [$(stringify!($kind)),*];
+                        let help = format!("a definition starts with one of {}; list other files in `exclude`", kinds.join(", "));
+                        diagnostics.error(&document.kind_span, format!("unknown kind of definition `{other}`")).help(help).suggest(other, kinds);
+                        false
+                    }
+                }
+            }
+        }
+
+        /// A JSON Schema that every definition file follows, for editors.
+        pub fn json_schema() -> serde_json::Value {
+            let mut generator = SchemaSettings::draft07().into_generator();
+            let kinds = [$(generator.subschema_for::<$definition>()),*];
+            serde_json::json!({
+                "$schema": "http://json-schema.org/draft-07/schema#",
+                "title": "A backshift definition",
+                "anyOf": kinds,
+                "definitions": generator.take_definitions(true),
+            })
+        }
+    };
+}
+
+kinds! {
+    project: ProjectDef,
+    record: RecordDef,
+    sql_object: SqlObjectDef,
+    message_set: MessageSetDef,
+    program: ProgramDef,
+}

@@ -1,0 +1,162 @@
+//! Loading a project's files into its definitions.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use backshift_db::Settings;
+use backshift_definitions::{
+    Diagnostic, Diagnostics, Document, Folder, Name, PROJECT_FILE, Source, Span, find_definitions, parse,
+};
+use backshift_programs::Programs;
+use backshift_sql::Dictionary;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::kinds::{Definitions, ProjectDef};
+use crate::{Error, Result};
+
+/// What a deployment consists of. Files and definitions are named with the hashes of their text.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    /// The files that hold definitions, in the order in which they are read.
+    pub definition_files: Vec<String>,
+    pub files: BTreeMap<String, String>,
+    /// By kind and name, as in `program BILLING`.
+    pub definitions: BTreeMap<Name, String>,
+}
+
+pub(crate) struct Project {
+    pub folder: Folder,
+    pub settings: ProjectDef,
+    pub programs: Programs,
+    pub manifest: Manifest,
+    /// What loading found. A full check finds more.
+    pub diagnostics: Diagnostics,
+    /// Every record was read without a mistake, so a database can be compared with them.
+    pub records_are_sound: bool,
+}
+
+pub(crate) fn hash(text: &str) -> String {
+    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Reads `backshift.yaml` alone.
+pub(crate) fn read_settings(folder: &Folder) -> Result<ProjectDef> {
+    let source = folder
+        .read(PROJECT_FILE)
+        .map_err(|message| Error::invalid(message, "`backshift init` makes a new project".to_owned()))?;
+    let mut diagnostics = Diagnostics::default();
+    let documents = parse(&source, &mut diagnostics);
+    let settings = documents
+        .iter()
+        .find(|document| document.kind == "project")
+        .and_then(|document| document.decode(&mut diagnostics));
+    if settings.is_none() && !diagnostics.has_errors() {
+        diagnostics
+            .error(&Span::new(&source, 0..1), "this file must name the project")
+            .help("start it with `project: NAME`");
+    }
+    settings.ok_or_else(|| diagnostics.into())
+}
+
+impl ProjectDef {
+    pub fn session(&self) -> Result<Settings, Diagnostic> {
+        let timezone = self.timezone.as_ref().map_or(Ok(TimeZone::UTC), |name| {
+            TimeZone::get(name).map_err(|_| {
+                Diagnostic::error(&name.span, format!("unknown time zone `{name}`"))
+                    .with_help("use a name such as `Europe/Berlin`".to_owned())
+            })
+        })?;
+        Ok(Settings { search_path: self.search_path.0.clone(), timezone, clock: None })
+    }
+}
+
+impl Project {
+    pub fn from_disk(root: &Path) -> Result<Self> {
+        let (folder, mut diagnostics) = (Folder::on_disk(root), Diagnostics::default());
+        let settings = read_settings(&folder)?;
+        let mut paths = find_definitions(root, &settings.exclude, &mut diagnostics);
+        paths.retain(|path| path != PROJECT_FILE);
+        paths.insert(0, PROJECT_FILE.into());
+        Ok(Self::load(folder, settings, paths, diagnostics))
+    }
+
+    pub fn from_deployment(sources: Vec<Arc<Source>>, manifest: &Manifest) -> Result<Self> {
+        let folder = Folder::stored(sources);
+        let settings = read_settings(&folder)?;
+        Ok(Self::load(folder, settings, manifest.definition_files.clone(), Diagnostics::default()))
+    }
+
+    fn load(folder: Folder, settings: ProjectDef, paths: Vec<String>, mut diagnostics: Diagnostics) -> Self {
+        let (mut definitions, mut manifest, mut places) =
+            (Definitions::default(), Manifest::default(), BTreeMap::new());
+        let mut about_records = Diagnostics::default();
+        for path in &paths {
+            let Some(source) = about_records.take(folder.read(path).map_err(Diagnostic::unplaced)) else { continue };
+            for document in parse(&source, &mut about_records) {
+                let found = if matches!(document.kind.as_str(), "program" | "sql_object" | "message_set") {
+                    &mut diagnostics
+                } else {
+                    &mut about_records
+                };
+                if is_first_of_its_name(&document, &mut places, found)
+                    && definitions.add(&document, found)
+                    && document.kind != "project"
+                {
+                    manifest.definitions.insert(label(&document), hash(document.text()));
+                }
+            }
+        }
+        about_records.take(settings.session());
+        let records =
+            backshift_records::resolve(&definitions.record, settings.conventions, &folder, &mut about_records);
+        let records_are_sound = !about_records.has_errors();
+        diagnostics.append(about_records);
+        let objects = definitions
+            .sql_object
+            .iter()
+            .filter_map(|object| Some((object.sql_object.value.clone(), diagnostics.take(object.sql.code(&folder))?)));
+        let dictionary = Dictionary { records, sql_objects: objects.collect(), ..Dictionary::default() };
+        let programs = Programs::resolve(
+            definitions.program,
+            definitions.message_set,
+            dictionary,
+            settings.conventions,
+            &folder,
+            &mut diagnostics,
+        );
+        manifest.definition_files = paths;
+        let mut project = Self { folder, settings, programs, manifest, diagnostics, records_are_sound };
+        project.manifest.files = project.stored_texts().map(|(path, text)| (path, hash(&text))).collect();
+        project
+    }
+
+    /// Each file as a deployment stores it. Where the database is differs from machine to machine, and may be secret.
+    pub fn stored_texts(&self) -> impl Iterator<Item = (String, String)> {
+        self.folder.sources().into_iter().map(|source| {
+            let mut text = source.public_text();
+            if let Some(database) =
+                self.settings.database.as_ref().filter(|database| Arc::ptr_eq(&database.span.source, &source))
+            {
+                let line_ends = "\n".repeat(database.span.text().matches('\n').count());
+                text.replace_range(database.span.range.clone(), &format!("omitted{line_ends}"));
+            }
+            (source.path.clone(), text)
+        })
+    }
+}
+
+fn label(document: &Document) -> Name {
+    format!("{} {}", document.kind, document.name.as_deref().unwrap_or_default()).as_str().into()
+}
+
+fn is_first_of_its_name(document: &Document, places: &mut BTreeMap<Name, Span>, diagnostics: &mut Diagnostics) -> bool {
+    let name = if document.kind == "project" { "the project".into() } else { label(document) };
+    let Some(first) = places.get(&name) else { return places.insert(name, document.kind_span.clone()).is_none() };
+    diagnostics
+        .error(&document.kind_span, format!("{name} is already defined, at {first}"))
+        .help("rename or remove one of them");
+    false
+}

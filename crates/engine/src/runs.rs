@@ -1,0 +1,320 @@
+//! Starting, restarting, cancelling and looking at runs.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use backshift_db::Db;
+use backshift_definitions::did_you_mean;
+use backshift_exec::{Batching, Explanation, Kind, Options, delete_state_row};
+use backshift_programs::{Program, ProgramRun, ProgramType, Selection};
+use backshift_sql::RecordKind;
+use backshift_value::Date;
+use backshift_work::{self as work, Claim, Refusal, Request, Run, Status};
+
+use crate::engine::OnDifference;
+use crate::project::Project;
+use crate::report::report;
+use crate::{Backshift, Error, Result, RunDetails, RunReport, deployments};
+
+/// Each instance has its own connection.
+const MAX_PARALLEL: u32 = 64;
+/// It is part of an index's key.
+const MAX_RUN_CONTROL_BYTES: usize = 200;
+
+/// How to execute a run. None of it changes the result, and a restart may choose anew.
+#[derive(Debug, Clone, Default)]
+pub struct Execution {
+    pub batching: Batching,
+    /// Sends every step and statement to the observer. It turns batching off.
+    pub trace: bool,
+    /// Setting it cancels the running statement, rolls back to the checkpoint, and leaves the run restartable.
+    pub stop: Arc<AtomicBool>,
+}
+
+#[derive(Debug, Clone)]
+pub struct RunOptions {
+    /// Names and values, as text that the fields' types read.
+    pub params: Vec<(String, String)>,
+    /// Runs of one program with different run controls do not block each other.
+    pub run_control: String,
+    /// By default, today in the project's time zone.
+    pub as_of: Option<Date>,
+    /// `%OperatorId`.
+    pub operator: String,
+    /// Chooses among sections' variants.
+    pub market: String,
+    pub parallel: u32,
+    /// Does all the work in one transaction and rolls it back.
+    pub dry_run: bool,
+    pub execution: Execution,
+}
+
+impl Default for RunOptions {
+    fn default() -> Self {
+        let (params, run_control, as_of, operator, execution) = Default::default();
+        Self {
+            params,
+            run_control,
+            as_of,
+            operator,
+            market: Selection::DEFAULT_MARKET.into(),
+            parallel: 1,
+            dry_run: false,
+            execution,
+        }
+    }
+}
+
+impl RunOptions {
+    pub fn param(mut self, name: &str, value: impl ToString) -> Self {
+        self.params.push((name.to_owned(), value.to_string()));
+        self
+    }
+
+    pub(crate) fn request(&self, program: &Program, today: Date) -> Result<Request> {
+        if !(1..=MAX_PARALLEL).contains(&self.parallel) {
+            return Err(Error::invalid(format!("a run has 1 to {MAX_PARALLEL} parallel instances"), None));
+        }
+        if self.run_control.len() > MAX_RUN_CONTROL_BYTES || self.run_control.contains(char::is_control) {
+            return Err(Error::invalid(
+                format!("a run control is one line of at most {MAX_RUN_CONTROL_BYTES} bytes"),
+                None,
+            ));
+        }
+        let (params, sensitive) = program.read_params(&self.params)?;
+        Ok(Request {
+            name: program.name.to_string(),
+            run_control: self.run_control.clone(),
+            params,
+            sensitive,
+            as_of: self.as_of.unwrap_or(today),
+            operator: self.operator.clone(),
+            market: self.market.clone(),
+            parallel: self.parallel,
+            dry_run: self.dry_run,
+            restartable: program.restartable && !self.dry_run,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct RestartOptions {
+    /// Takes the run from an owner that is still alive.
+    pub force: bool,
+    /// Goes on with the definitions that the run last had, not the newest.
+    pub keep_definitions: bool,
+    pub execution: Execution,
+}
+
+#[derive(Debug, Clone)]
+pub struct RunFilter {
+    pub name: Option<String>,
+    /// Only those that block a new run.
+    pub unfinished: bool,
+    pub limit: u32,
+}
+
+impl Default for RunFilter {
+    fn default() -> Self {
+        Self { name: None, unfinished: false, limit: u32::MAX }
+    }
+}
+
+impl Backshift {
+    fn program<'p>(&'p self, project: &'p Project, name: &str) -> Result<ProgramRun<'p>> {
+        let programs = &project.programs;
+        let unknown = || {
+            Error::invalid(
+                format!("there is no program `{name}`"),
+                did_you_mean(name, programs.iter().map(|program| &program.name.value)),
+            )
+        };
+        Ok(ProgramRun { programs, program: programs.get(name).ok_or_else(unknown)?, natives: &self.natives })
+    }
+
+    /// The program and the request, if they suit each other.
+    fn admit<'p>(
+        &'p self,
+        project: &'p Project,
+        name: &str,
+        options: &RunOptions,
+        db: Option<&Db>,
+    ) -> Result<(ProgramRun<'p>, Request)> {
+        let run = self.program(project, name)?;
+        let refusal = match run.program.kind {
+            ProgramType::Standard => None,
+            ProgramType::Library => Some("a library, which only other programs call"),
+            ProgramType::Upgrade => Some("an upgrade, which `deploy` runs once"),
+            ProgramType::Import => Some("an import, which `deploy` runs after it loads seeds"),
+        };
+        refusal.map_or(Ok(()), |what| Err(Error::invalid(format!("`{}` is {what}", run.program.name), None)))?;
+        let (dialect, today) = match db {
+            Some(db) => (db.dialect(), db.local_now().date()),
+            None => {
+                let session = self.session(Some(&project.settings))?;
+                let now = session.clock.map_or_else(jiff::Timestamp::now, |clock| clock());
+                (self.address(Some(&project.settings))?.dialect(), session.timezone.to_datetime(now).date())
+            }
+        };
+        let request = options.request(run.program, today)?;
+        run.admit(dialect, &request)?;
+        Ok((run, request))
+    }
+
+    /// Runs a program to its end. If its work fails, the report says so and the run can be restarted.
+    pub fn run(&self, name: &str, options: &RunOptions) -> Result<RunReport> {
+        let folder = self.load_sound()?;
+        // A wrong request must stop before SQLite's automatic deployment writes anything.
+        folder.iter().try_for_each(|project| self.admit(project, name, options, None).map(drop))?;
+        let (mut db, project, version) = self.open_deployed(folder, OnDifference::Refuse)?;
+        let (run, request) = self.admit(&project, name, options, Some(&db))?;
+        let claim =
+            work::start(&mut db, request.clone(), version, &mut |db, instance| run.prepare(db, &request, instance))?;
+        self.execute(&mut db, claim, run, &options.execution)
+    }
+
+    /// Goes on with a run that failed or was abandoned, from its last commit.
+    pub fn restart(&self, id: i64, options: &RestartOptions) -> Result<RunReport> {
+        let (mut db, project, version) = match options.keep_definitions {
+            true => self.open_as_last_run(id)?,
+            false => self.open_deployed(self.load_sound()?, OnDifference::Warn)?,
+        };
+        let approved = RefCell::new(None);
+        let mut approve = |db: &mut Db, stored: &Run| -> Result<i64> {
+            let run = self.resumable(db, &project, stored).map_err(|error| cannot_resume(id, version, error))?;
+            approved.replace(Some((run, stored.request.clone())));
+            Ok(version)
+        };
+        let mut prepare = |db: &mut Db, instance| {
+            approved.borrow().iter().try_for_each(|(run, request)| run.prepare(db, request, instance))
+        };
+        let claim = work::take_over(&mut db, id, options.force, &mut approve, &mut prepare)?;
+        let run = self.program(&project, &claim.request.name)?;
+        self.execute(&mut db, claim, run, &options.execution)
+    }
+
+    fn open_as_last_run(&self, id: i64) -> Result<(Db, Project, i64)> {
+        let (mut db, run) = self.find(id)?;
+        let project = self.definitions_of(&mut db, &run)?;
+        Ok((db, project, run.deployment))
+    }
+
+    /// Also gives the session their settings.
+    fn definitions_of(&self, db: &mut Db, run: &Run) -> Result<Project> {
+        let missing =
+            || Error::refused(format!("version {} of the definitions is no longer stored", run.deployment), None);
+        let project = deployments::find(db, Some(run.deployment))?
+            .filter(|stored| stored.version == run.deployment)
+            .ok_or_else(missing)?
+            .load(db)?;
+        db.configure(&self.session(Some(&project.settings))?)?;
+        Ok(project)
+    }
+
+    fn resumable<'p>(&'p self, db: &mut Db, project: &'p Project, stored: &Run) -> Result<ProgramRun<'p>> {
+        let run = self.program(project, &stored.request.name)?;
+        let given: Vec<_> = stored
+            .request
+            .params
+            .iter()
+            .map(|(name, value)| (name.clone(), value.clone().unwrap_or_default()))
+            .collect();
+        run.program.accepts_saved_params(&given)?;
+        run.admit(db.dialect(), &stored.request)?;
+        for instance in work::instances(db, stored)? {
+            instance
+                .checkpoint
+                .iter()
+                .try_for_each(|checkpoint| run.can_resume(db, &stored.request, instance.id, checkpoint))?;
+        }
+        Ok(run)
+    }
+
+    fn execute(&self, db: &mut Db, claim: Claim, run: ProgramRun, execution: &Execution) -> Result<RunReport> {
+        let Execution { batching, trace, stop } = execution.clone();
+        let (id, options) =
+            (claim.run, Options { batching, trace, stop, observer: self.observer.clone(), ..Options::default() });
+        match work::execute(db, claim, &run, &options) {
+            Ok(()) => {
+                let stored = work::load(db, id).ok().flatten();
+                stored
+                    .and_then(|stored| report(db, stored).ok())
+                    .map_or_else(|| self.report(id), |(report, _)| Ok(report))
+            }
+            Err(error) if error.kind == Kind::Lost => {
+                // On SQLite, whoever asked this worker to leave can write only now that it has.
+                let settled = (0..40).filter_map(|_| {
+                    std::thread::sleep(std::time::Duration::from_millis(25));
+                    self.report(id).ok().filter(|report| report.status == Status::Cancelled || report.restarts > 0)
+                });
+                settled.take(1).find(|report| report.status == Status::Cancelled).ok_or_else(|| error.into())
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn find(&self, id: i64) -> Result<(Db, Run)> {
+        let mut db = self.open_runs()?.ok_or(Refusal::NoSuchRun(id))?;
+        let run = work::load(&mut db, id)?.ok_or(Refusal::NoSuchRun(id))?;
+        Ok((db, run))
+    }
+
+    fn report(&self, id: i64) -> Result<RunReport> {
+        let (mut db, run) = self.find(id)?;
+        Ok(report(&mut db, run)?.0)
+    }
+
+    /// Stops a run for good, and frees its run control and its temporary tables. What it has committed stays.
+    /// `force` also cancels one that stopped in a critical section.
+    pub fn cancel(&self, id: i64, force: bool) -> Result<RunReport> {
+        let (mut db, run) = self.find(id)?;
+        let project = self.definitions_of(&mut db, &run)?;
+        work::cancel(&mut db, id, force, &mut |db, instance| {
+            let saved = instance.checkpoint.iter().flat_map(|checkpoint| checkpoint.records());
+            for record in saved.filter_map(|name| project.programs.dictionary.records.get(&name)) {
+                if record.kind == RecordKind::State && db.table(&record.table)?.is_some() {
+                    delete_state_row(db, record, instance.id.into())?;
+                }
+            }
+            Ok(())
+        })?;
+        self.report(id)
+    }
+
+    /// Newest first.
+    pub fn runs(&self, filter: &RunFilter) -> Result<Vec<RunReport>> {
+        let Some(mut db) = self.open_runs()? else { return Ok(Vec::new()) };
+        let runs = work::list(&mut db, filter.name.as_deref(), filter.unfinished, filter.limit)?;
+        runs.into_iter().map(|run| Ok(report(&mut db, run)?.0)).collect()
+    }
+
+    /// A run with its timings and its log, or the last `log_lines` of it.
+    pub fn show(&self, id: i64, log_lines: Option<u32>) -> Result<RunDetails> {
+        let (mut db, run) = self.find(id)?;
+        let log = work::log(&mut db, &run, log_lines)?;
+        let (report, timings) = report(&mut db, run)?;
+        Ok(RunDetails { report, timings, log })
+    }
+
+    /// The tier on which each step of a program would run, for this market and date.
+    pub fn explain(&self, name: &str, market: Option<&str>, as_of: Option<Date>) -> Result<Vec<Explanation>> {
+        let (mut db, project, _) = self.open_deployed(self.load_sound()?, OnDifference::Warn)?;
+        let market = market.unwrap_or(Selection::DEFAULT_MARKET).into();
+        let selection =
+            Selection { dialect: db.dialect(), market, as_of: as_of.unwrap_or_else(|| db.local_now().date()) };
+        Ok(self.program(&project, name)?.explain(&mut db, selection)?)
+    }
+}
+
+fn cannot_resume(run: i64, version: i64, error: Error) -> Error {
+    let reason = match &error {
+        Error::Failed(failure) if matches!(failure.kind, Kind::Fatal | Kind::Action) => failure.message.clone(),
+        Error::Invalid(found) => found.iter().map(|found| found.message.clone()).collect::<Vec<_>>().join("; "),
+        _ => return error,
+    };
+    let help = format!(
+        "deploy definitions that fit, go on with the old ones (`backshift restart {run} --keep-definitions`), or `backshift cancel {run}`"
+    );
+    Error::refused(format!("run {run} cannot go on with version {version} of the definitions: {reason}"), help)
+}

@@ -1,0 +1,54 @@
+//! All the programs of a project.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use backshift_definitions::{Conventions, Diagnostics, Folder, Name};
+use backshift_exec::Native;
+use backshift_sql::Dictionary;
+
+use crate::{MessageSetDef, Program, ProgramDef};
+
+/// The Rust handlers that a host has registered.
+pub type Natives = BTreeMap<Name, Native>;
+
+pub struct Programs {
+    pub(crate) programs: BTreeMap<Name, Program>,
+    pub(crate) message_sets: BTreeMap<Name, MessageSetDef>,
+    pub dictionary: Arc<Dictionary>,
+}
+
+impl Programs {
+    /// Completes the dictionary with what SQL can name of programs.
+    pub fn resolve(
+        definitions: Vec<ProgramDef>,
+        message_sets: Vec<MessageSetDef>,
+        mut dictionary: Dictionary,
+        conventions: Conventions,
+        folder: &Folder,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
+        let programs = definitions
+            .into_iter()
+            .map(|definition| Program::resolve(definition, conventions, &dictionary, folder, diagnostics));
+        let programs: BTreeMap<_, _> = programs.map(|program| (program.name.value.clone(), program)).collect();
+        for (name, section) in
+            programs.iter().flat_map(|(name, program)| program.sections.iter().map(move |section| (name, section)))
+        {
+            let steps = section.variants.iter().take(1).flat_map(|variant| &variant.steps);
+            let texts = steps.flat_map(|step| step.sql.iter().map(|text| (step.name.value.clone(), text.clone())));
+            dictionary.step_texts.insert((name.clone(), section.name.value.clone()), texts.collect());
+        }
+        message_sets.iter().for_each(|set| set.check(diagnostics));
+        let message_sets = message_sets.into_iter().map(|set| (set.message_set.value.clone(), set)).collect();
+        Self { programs, message_sets, dictionary: dictionary.into() }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Program> {
+        self.programs.get(&name.into())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Program> {
+        self.programs.values()
+    }
+}

@@ -1,0 +1,115 @@
+//! Checking programs: by themselves, and against a database.
+
+use std::collections::HashSet;
+
+use backshift_db::Db;
+use backshift_definitions::{Diagnostic, Diagnostics};
+use backshift_exec::code::Statement;
+use backshift_exec::{Code, Cx, Kind, Ledger, Options, Result};
+use backshift_sql::meta::Expansion;
+use backshift_sql::script::{self, Verb};
+use backshift_sql::{Dialect, TableName};
+
+use crate::link::Linker;
+use crate::{Natives, Program, Programs, Selection};
+
+impl Programs {
+    /// Compiles every section, once for each choice of variants that the project tells apart.
+    fn link_all(
+        &self,
+        program: &Program,
+        natives: &Natives,
+        dialect: Dialect,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<Code> {
+        let variants =
+            program.sections.iter().flat_map(|section| &section.variants).filter(|variant| variant.runs_on(dialect));
+        let latest = Selection { dialect, market: Selection::DEFAULT_MARKET.into(), as_of: backshift_value::Date::MAX };
+        let mut seen = HashSet::new();
+        let choices = variants.map(|variant| variant.selection(dialect)).chain([latest]).filter(|selection| {
+            seen.insert(
+                program
+                    .sections
+                    .iter()
+                    .map(|section| section.variant(selection).map(std::ptr::from_ref))
+                    .collect::<Vec<_>>(),
+            )
+        });
+        let codes = choices.map(|selection| {
+            let (mut linker, mut code) = (Linker::new(self, natives, selection, false), Code::default());
+            linker.link_root(&mut code, program, &program.sections.iter().collect::<Vec<_>>());
+            for name in &linker.missing_natives {
+                let help = "only a Rust program that registers it can run this step";
+                diagnostics.warning(&name.span, format!("no native handler `{name}` is registered here")).help(help);
+            }
+            diagnostics.append(linker.diagnostics);
+            code
+        });
+        codes.collect()
+    }
+
+    pub fn check(&self, natives: &Natives, dialect: Dialect, diagnostics: &mut Diagnostics) {
+        self.iter().for_each(|program| _ = self.link_all(program, natives, dialect, diagnostics));
+    }
+
+    /// The tables that programs create or alter with their own DDL.
+    pub fn ddl_targets(&self, dialect: Dialect, include: impl Fn(&Program) -> bool) -> Vec<TableName> {
+        let variants = self
+            .iter()
+            .filter(|program| include(program))
+            .flat_map(|program| &program.sections)
+            .flat_map(|section| &section.variants);
+        let texts = variants.flat_map(|variant| &variant.steps).flat_map(|step| &step.sql);
+        let statements =
+            texts.flat_map(|text| script::split(&text.value, dialect).into_iter().map(|range| &text.value[range]));
+        let is_ddl = |sql: &&str| {
+            let sql = sql.trim_start_matches("%Execute()").trim_start();
+            script::verb(sql, dialect) == Verb::Utility && !sql.starts_with('%')
+        };
+        statements.filter(is_ddl).filter_map(|sql| script::target(sql, dialect)).collect()
+    }
+
+    /// Has the database compile every statement of the program. One that names a table in `unknown`, which does not
+    /// have its final shape yet, gets the benefit of the doubt.
+    pub fn bind(
+        &self,
+        db: &mut Db,
+        program: &Program,
+        natives: &Natives,
+        unknown: &[TableName],
+        diagnostics: &mut Diagnostics,
+    ) -> Result<()> {
+        let dialect = db.dialect();
+        for code in self.link_all(program, natives, dialect, &mut Diagnostics::default()) {
+            // A mistake that needs no database has been reported already.
+            let is_sound = |statement: &Statement| {
+                let env = Expansion { dialect, scope: &statement.scope, place: Some(&statement.place), runtime: None };
+                statement.template.expand(env).is_ok()
+            };
+            let statements = code.statements().filter(|(_, statement)| is_sound(statement));
+            let statements: Vec<_> = statements.map(|(id, statement)| (id, statement.template.clone())).collect();
+            let mut ledger = Ledger::default();
+            let mut cx = Cx::new(db, code, &mut ledger, Options::default());
+            for (id, template) in statements {
+                let error = match cx.verify(id) {
+                    Ok(()) => continue,
+                    Err(error) if matches!(error.kind, Kind::Fatal | Kind::Action) => error,
+                    Err(error) => return Err(error),
+                };
+                let excused = unknown.iter().any(|table| {
+                    script::has_phrase(template.source(), dialect, &[&table.name])
+                        || error.message.to_lowercase().contains(&table.name.to_lowercase())
+                });
+                if !excused {
+                    let (message, hint) = error
+                        .message
+                        .split_once('\n')
+                        .map_or((&*error.message, None), |(first, rest)| (first, Some(rest.to_owned())));
+                    let found = Diagnostic::error(&template.span(), message);
+                    diagnostics.push(found.with_help(error.hint.clone().or(hint)));
+                }
+            }
+        }
+        Ok(())
+    }
+}

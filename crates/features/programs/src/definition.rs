@@ -1,0 +1,220 @@
+//! A `program` definition as it is written.
+
+use backshift_definitions::{
+    Conventions, Entries, Fields, LongText, Name, OneOrMany, ScalarOrMap, SequenceOrMap, Spanned, Text,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// A restartable batch program.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProgramDef {
+    /// The program's name.
+    pub program: Spanned<Name>,
+    /// What it is for, in words. It changes nothing.
+    #[serde(default, rename = "description")]
+    _description: String,
+    #[serde(default)]
+    pub(crate) r#type: ProgramType,
+    /// Fields that a run is given. One with no `default` is required.
+    #[serde(default)]
+    pub(crate) params: Fields,
+    /// A list of state and work records, the first being the default; or a map of fields.
+    pub(crate) state: Option<SequenceOrMap<Spanned<Name>, Fields>>,
+    /// The temporary records of which each run gets its own instance.
+    #[serde(default)]
+    pub(crate) temp_tables: OneOrMany<Spanned<Name>>,
+    /// With `false`, commits save no checkpoint, and a failed run does not block the next.
+    pub(crate) restart: Option<bool>,
+    /// The set for log messages that name none.
+    pub(crate) message_set: Option<Spanned<Name>>,
+    /// Overrides the project's.
+    pub(crate) conventions: Option<Conventions>,
+    /// Each is a list of steps, or a map with `steps` and options. A run starts at `MAIN`.
+    pub(crate) sections: Entries<SequenceOrMap<StepDef, SectionDef>>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ProgramType {
+    /// Started with `run`.
+    #[default]
+    Standard,
+    /// Only called by other programs.
+    Library,
+    /// Run once for each database, by `deploy`.
+    Upgrade,
+    /// Run by a `deploy` that has loaded seeds.
+    Import,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SectionDef {
+    /// The steps where no variant applies.
+    pub steps: Option<OneOrMany<StepDef>>,
+    /// Other programs may call it.
+    #[serde(default)]
+    pub public: bool,
+    /// A run that stops in here must be restarted: `cancel` refuses it.
+    #[serde(default)]
+    pub critical: bool,
+    /// Commit after each step.
+    #[serde(default)]
+    pub auto_commit: bool,
+    /// With `false`, calling it does nothing.
+    pub active: Option<bool>,
+    /// Other steps for a database, a market or a period.
+    #[serde(default)]
+    pub variants: OneOrMany<Spanned<VariantDef>>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct VariantDef {
+    pub platform: Option<Platform>,
+    /// It applies to runs with this `--market`.
+    pub market: Option<Name>,
+    /// It applies from this as-of date on.
+    pub effective: Option<Text>,
+    /// Overrides the section's.
+    pub auto_commit: Option<bool>,
+    /// With `false`, the section does nothing where this variant applies.
+    pub active: Option<bool>,
+    #[serde(default)]
+    pub steps: OneOrMany<StepDef>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Platform {
+    Sqlite,
+    Postgres,
+}
+
+/// A step's actions run in the order in which they are listed here.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StepDef {
+    /// The step's name.
+    pub step: Spanned<Name>,
+    /// What it is for, in words. It changes nothing.
+    #[serde(default, rename = "description")]
+    _description: String,
+    /// With `false`, it is skipped.
+    pub active: Option<bool>,
+    /// The step runs only if this query finds a row.
+    pub do_when: Option<Spanned<ScalarOrMap<Text, QueryDef>>>,
+    /// The rest of the step repeats while this query finds a row.
+    pub do_while: Option<Spanned<ScalarOrMap<Text, QueryDef>>>,
+    /// The rest of the step runs for each row of this query.
+    pub do_select: Option<Spanned<ScalarOrMap<Text, SelectDef>>>,
+    /// The name of a Rust handler that the host has registered.
+    pub native: Option<Spanned<Name>>,
+    /// One statement, or a list of them.
+    pub sql: Option<Spanned<OneOrMany<LongText>>>,
+    /// `SECTION`, `PROGRAM.SECTION`, or `{dynamic: true}`.
+    pub call_section: Option<Spanned<ScalarOrMap<String, DynamicDef>>>,
+    /// Text with `%Bind(FIELD)`, or a message from a set.
+    pub log_message: Option<Spanned<ScalarOrMap<Text, MessageDef>>>,
+    /// The step repeats until this query finds a row.
+    pub do_until: Option<Spanned<ScalarOrMap<Text, QueryDef>>>,
+    pub commit: Option<Commit>,
+    /// Commit after this many passes of the step's loop, and after the last.
+    pub commit_every: Option<Spanned<u32>>,
+    /// What to do when one of the step's own statements fails.
+    pub on_error: Option<Spanned<ErrorPolicy>>,
+    /// What to do when a statement of `sql` finds or changes no row.
+    pub no_rows: Option<Spanned<NoRows>>,
+    /// What to do when the handler exits.
+    pub on_return: Option<Spanned<OnReturn>>,
+    /// How many failing rows `do_select` may undo and set aside. The run then ends in `warning`.
+    pub max_errors: Option<Spanned<u32>>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct QueryDef {
+    pub sql: LongText,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SelectDef {
+    pub sql: LongText,
+    /// The result columns that tell the rows apart. They let the loop commit and be restarted.
+    #[serde(default)]
+    pub key: OneOrMany<Spanned<Name>>,
+    pub mode: Option<Mode>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Mode {
+    /// Commits inside the loop wait for its end.
+    Fetch,
+    /// The query is asked again for each pass, and its first row taken.
+    Reselect,
+    /// The query leaves out the rows that are done, so a restart can simply ask it again.
+    Restartable,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DynamicDef {
+    /// Calls the section in the field `AE_SECTION`, of the program in `AE_APPLID`.
+    pub dynamic: bool,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct MessageDef {
+    /// By default, the program's `message_set`.
+    pub set: Option<Spanned<Name>>,
+    pub number: Spanned<Name>,
+    /// The texts for `%1`, `%2` and so on.
+    #[serde(default)]
+    pub params: OneOrMany<Text>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Commit {
+    /// As the section's `auto_commit` says.
+    Default,
+    After,
+    /// Not here, even in a section with `auto_commit`.
+    Later,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ErrorPolicy {
+    Abort,
+    /// Undo the statement, log the error and go on.
+    Ignore,
+    /// Undo the statement and go on.
+    Suppress,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum NoRows {
+    Continue,
+    /// Leave the step, and its loop, without its commit.
+    SkipStep,
+    /// Leave the section.
+    Break,
+    Abort,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum OnReturn {
+    /// Leave the step, and its loop, without its commit.
+    SkipStep,
+    /// Leave the section.
+    Break,
+    Abort,
+}

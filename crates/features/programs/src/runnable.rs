@@ -1,0 +1,128 @@
+//! A program as the work of a run.
+
+use backshift_db::Db;
+use backshift_definitions::{Diagnostic, Diagnostics};
+use backshift_exec::code::Call;
+use backshift_exec::ports::Linker as _;
+use backshift_exec::{Checkpoint, Code, Cx, Error, Explanation, Kind, Ledger, Options, Result};
+use backshift_sql::Dialect;
+use backshift_sql::meta::System;
+use backshift_value::{FieldType, Value};
+use backshift_work::{Attempt, Instance, Outcome, Request, Runnable};
+
+use crate::link::Linker;
+use crate::{Natives, Program, Programs, Selection, temp_tables};
+
+#[derive(Clone, Copy)]
+pub struct ProgramRun<'p> {
+    pub programs: &'p Programs,
+    pub program: &'p Program,
+    pub natives: &'p Natives,
+}
+
+struct Linked<'p> {
+    linker: Linker<'p>,
+    code: Code,
+    entry: Call,
+}
+
+impl<'p> ProgramRun<'p> {
+    fn link_loosely(&self, selection: Selection) -> Linked<'p> {
+        let (mut linker, mut code) = (Linker::new(self.programs, self.natives, selection, true), Code::default());
+        let start = self.program.section("MAIN").into_iter().chain(&self.program.sections).take(1);
+        let entry = linker.link_root(&mut code, self.program, &start.collect::<Vec<_>>()).pop();
+        let entry = entry.unwrap_or_else(|| Call {
+            routine: code.declare_routine(&self.program.name, &"MAIN".into(), false),
+            resets: [].into(),
+        });
+        Linked { linker, code, entry }
+    }
+
+    fn link(&self, dialect: Dialect, request: &Request) -> Result<Linked<'p>, Diagnostics> {
+        let mut linked =
+            self.link_loosely(Selection { dialect, market: request.market.as_str().into(), as_of: request.as_of });
+        linked.linker.verdict()?;
+        Ok(linked)
+    }
+
+    /// Refuses a request that this program cannot serve, before anything is written.
+    pub fn admit(&self, dialect: Dialect, request: &Request) -> Result<(), Diagnostics> {
+        let Linked { mut linker, mut code, .. } = self.link(dialect, request)?;
+        if linker.calls_by_name {
+            linker.link_root(&mut code, self.program, &self.program.sections.iter().collect::<Vec<_>>());
+        }
+        if request.parallel > 1 && !linker.partitions {
+            let message = format!(
+                "`{}` does not use %Partition, so each parallel instance would do all the work",
+                self.program.name
+            );
+            return Err(Diagnostic::unplaced(message)
+                .with_help("add `AND %Partition(KEY)` to the query that selects the rows".to_owned())
+                .into());
+        }
+        Ok(())
+    }
+
+    /// Locks the temporary tables to an instance, in the transaction that claims it.
+    pub fn prepare(&self, db: &mut Db, request: &Request, instance: Instance) -> Result<()> {
+        let Linked { mut linker, mut code, .. } = self.link(db.dialect(), request)?;
+        linker.instance = instance.id;
+        linker.provide_temp_tables(db, &mut code)
+    }
+
+    /// Says why these definitions cannot go on from a checkpoint, if they cannot.
+    pub fn can_resume(&self, db: &mut Db, request: &Request, instance: i64, checkpoint: &Checkpoint) -> Result<()> {
+        let Linked { mut linker, code, entry } = self.link(db.dialect(), request)?;
+        let mut ledger = Ledger::default();
+        let mut cx = Cx::new(db, code, &mut ledger, Options::default()).with_linker(&mut linker);
+        cx.set(&System::ProcessInstance.binding(), instance.into())?;
+        cx.restore(&entry, checkpoint)
+    }
+
+    pub fn explain(&self, db: &mut Db, selection: Selection) -> Result<Vec<Explanation>> {
+        let Linked { code, entry, .. } = self.link_loosely(selection);
+        Cx::new(db, code, &mut Ledger::default(), Options::default()).explain(&entry)
+    }
+}
+
+impl Runnable for ProgramRun<'_> {
+    fn resume(&self, attempt: Attempt) -> Result<Outcome> {
+        let Attempt { db, journal, ledger, options, request, instance, checkpoint } = attempt;
+        let Linked { mut linker, mut code, entry } = self.link(db.dialect(), request)?;
+        linker.instance = instance.id;
+        for (record, table) in &mut code.temp_tables {
+            *table = temp_tables::held(db, record, instance.id)?;
+        }
+        linker.provide_temp_tables(db, &mut code)?;
+        let (scope, resets) = (linker.contexts[0].scope.clone(), linker.root_resets.clone());
+        let journal = journal.map(|journal| journal as &mut dyn backshift_exec::ports::Journal);
+        let mut cx = Cx::new(db, code, ledger, options).with_journal(journal).with_linker(&mut linker);
+        let own_values = [
+            (System::ProcessInstance, instance.id.into()),
+            (System::JobInstance, instance.run.into()),
+            (System::AsOfDate, request.as_of.into()),
+            (System::RunControl, request.run_control.as_str().into()),
+            (System::OperatorId, request.operator.as_str().into()),
+            (System::SqlRows, 0.into()),
+            (System::ReturnCode, 0.into()),
+        ];
+        own_values.into_iter().try_for_each(|(system, value)| cx.set(&system.binding(), value))?;
+        cx.reset(&resets)?;
+        // A parameter that newer definitions no longer have is dropped.
+        for (binding, text) in request.params.iter().filter_map(|(name, text)| Some((scope.field(name)?, text))) {
+            cx.set(binding, text.as_deref().into())?;
+        }
+        checkpoint.map_or(Ok(()), |checkpoint| cx.restore(&entry, checkpoint))?;
+        cx.run_routine(&entry)?;
+
+        let status = scope.field("AE_APPSTATUS").map_or(Value::Null, |binding| cx.get(binding.slot).clone());
+        let status =
+            FieldType::Integer.parse(&status.to_string()).ok().and_then(|status| status.as_int()).unwrap_or_default();
+        if status > 1 {
+            return Err(Error::new(Kind::Abort, format!("the program ended with AE_APPSTATUS = {status}"))
+                .at(&self.program.name.span));
+        }
+        cx.delete_state_rows()?;
+        Ok(Outcome { warning: status == 1 || cx.rows_set_aside() > 0, rows_done: cx.rows_done() })
+    }
+}

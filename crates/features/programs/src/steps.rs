@@ -1,0 +1,216 @@
+//! A step with its texts read and its options checked against each other.
+
+use backshift_definitions::{Diagnostics, Folder, LongText, Name, ScalarOrMap, Span, Spanned, Text, check_name};
+use backshift_exec::code::{Flow, OnError, Reaction};
+
+use crate::definition::{Commit, DynamicDef, ErrorPolicy, MessageDef, Mode, NoRows, OnReturn, QueryDef, StepDef};
+
+pub(crate) struct Step {
+    pub name: Spanned<Name>,
+    pub active: bool,
+    pub when: Option<Text>,
+    pub repeat_while: Option<Text>,
+    pub select: Option<Select>,
+    pub native: Option<Spanned<Name>>,
+    pub sql: Vec<Text>,
+    pub call: Option<Spanned<Target>>,
+    pub log: Option<ScalarOrMap<Text, MessageDef>>,
+    pub until: Option<Text>,
+    pub commit_after: bool,
+    pub commit_every: Option<u64>,
+    pub on_error: OnError,
+    pub no_rows: Option<Reaction>,
+    pub on_return: Reaction,
+    pub max_errors: u64,
+}
+
+pub(crate) struct Select {
+    pub sql: Text,
+    pub key: Vec<Spanned<Name>>,
+    pub mode: Option<Mode>,
+}
+
+pub(crate) enum Target {
+    Named { program: Option<String>, section: String },
+    Dynamic,
+}
+
+impl Step {
+    pub fn resolve_all(
+        definitions: Vec<StepDef>,
+        auto_commit: bool,
+        folder: &Folder,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<Self> {
+        let mut names = std::collections::HashSet::new();
+        let steps = definitions.into_iter().map(|definition| {
+            check_name("step", &definition.step, diagnostics);
+            if !names.insert(definition.step.value.clone()) {
+                let help = "a restart finds its place by the step's name, so each needs its own";
+                diagnostics
+                    .error(&definition.step.span, format!("the section has two steps `{}`", definition.step))
+                    .help(help);
+            }
+            check_order(&definition, diagnostics);
+            check_options(&definition, diagnostics);
+            Self::resolve(definition, auto_commit, folder, diagnostics)
+        });
+        steps.collect()
+    }
+
+    fn resolve(step: StepDef, auto_commit: bool, folder: &Folder, diagnostics: &mut Diagnostics) -> Self {
+        let call = step
+            .call_section
+            .and_then(|Spanned { value, span }| Some(Spanned { value: target(value, &span, diagnostics)?, span }));
+        let log = step.log_message.map(|message| message.value);
+        let texts = log.iter().flat_map(|message| match message {
+            ScalarOrMap::Scalar(text) => std::slice::from_ref(text),
+            ScalarOrMap::Map(message) => &message.params,
+        });
+        texts.for_each(|text| _ = diagnostics.take(text.check_whole()));
+        let mut code = |text: LongText| diagnostics.take(text.code(folder));
+        let mut query = |written: Option<Spanned<ScalarOrMap<Text, QueryDef>>>| match written?.value {
+            ScalarOrMap::Scalar(text) => code(text.into()),
+            ScalarOrMap::Map(QueryDef { sql }) => code(sql),
+        };
+        let (when, repeat_while, until) = (query(step.do_when), query(step.do_while), query(step.do_until));
+        let select = step.do_select.and_then(|select| match select.value {
+            ScalarOrMap::Scalar(text) => Some(Select { sql: code(text.into())?, key: Vec::new(), mode: None }),
+            ScalarOrMap::Map(select) => Some(Select { sql: code(select.sql)?, key: select.key.0, mode: select.mode }),
+        });
+        let commit_every = step.commit_every.map(|every| u64::from(every.value));
+        Self {
+            name: step.step,
+            active: step.active.unwrap_or(true),
+            sql: step.sql.into_iter().flat_map(|list| list.value.0).filter_map(code).collect(),
+            native: step.native,
+            commit_after: commit_every.is_some()
+                || step.commit == Some(Commit::After)
+                || (auto_commit && step.commit != Some(Commit::Later)),
+            on_error: match step.on_error.map(|policy| policy.value) {
+                None | Some(ErrorPolicy::Abort) => OnError::Abort,
+                Some(ErrorPolicy::Ignore) => OnError::Ignore,
+                Some(ErrorPolicy::Suppress) => OnError::Suppress,
+            },
+            no_rows: step.no_rows.map(|policy| match policy.value {
+                NoRows::Continue => Reaction::Go(Flow::Next),
+                NoRows::SkipStep => Reaction::Go(Flow::SkipStep),
+                NoRows::Break => Reaction::Go(Flow::Break),
+                NoRows::Abort => Reaction::Abort,
+            }),
+            on_return: match step.on_return.map(|policy| policy.value) {
+                None | Some(OnReturn::SkipStep) => Reaction::Go(Flow::SkipStep),
+                Some(OnReturn::Break) => Reaction::Go(Flow::Break),
+                Some(OnReturn::Abort) => Reaction::Abort,
+            },
+            max_errors: step.max_errors.map_or(0, |limit| limit.value.into()),
+            when,
+            repeat_while,
+            select,
+            call,
+            log,
+            until,
+            commit_every,
+        }
+    }
+}
+
+fn target(written: ScalarOrMap<String, DynamicDef>, span: &Span, diagnostics: &mut Diagnostics) -> Option<Target> {
+    match written {
+        ScalarOrMap::Map(DynamicDef { dynamic: true }) => Some(Target::Dynamic),
+        ScalarOrMap::Map(_) => {
+            diagnostics.error(span, "this calls nothing").help("write `call_section: SECTION`, or `dynamic: true`");
+            None
+        }
+        ScalarOrMap::Scalar(name) => Some(match name.split_once('.') {
+            Some((program, section)) => Target::Named { program: Some(program.into()), section: section.into() },
+            None => Target::Named { program: None, section: name },
+        }),
+    }
+}
+
+fn span_of<T>(action: &Option<Spanned<T>>) -> Option<&Span> {
+    action.as_ref().map(|action| &action.span)
+}
+
+fn check_order(step: &StepDef, diagnostics: &mut Diagnostics) {
+    let actions = [
+        ("do_when", span_of(&step.do_when)),
+        ("do_while", span_of(&step.do_while)),
+        ("do_select", span_of(&step.do_select)),
+        ("native", span_of(&step.native)),
+        ("sql", span_of(&step.sql)),
+        ("call_section", span_of(&step.call_section)),
+        ("log_message", span_of(&step.log_message)),
+        ("do_until", span_of(&step.do_until)),
+    ];
+    let written: Vec<_> = actions.into_iter().filter_map(|(key, span)| Some((key, span?))).collect();
+    if let Some([(first, span), (second, _)]) =
+        written.array_windows().find(|[(_, first), (_, second)]| first.range.start > second.range.start)
+    {
+        let order: Vec<_> = written.iter().map(|(key, _)| *key).collect();
+        let help = format!("write the actions in the order that they run: {}", order.join(", "));
+        diagnostics
+            .warning(span, format!("`{first}` runs before `{second}`, though it is written after it"))
+            .help(help);
+    }
+}
+
+fn check_options(step: &StepDef, diagnostics: &mut Diagnostics) {
+    let mut refuse = |span: Option<&Span>, wrong: bool, message: &str, help: &str| {
+        if let Some(span) = span.filter(|_| wrong) {
+            diagnostics.error(span, message).help(help);
+        }
+    };
+    let loops = step.do_while.is_some() || step.do_select.is_some() || step.do_until.is_some();
+    let reselects =
+        matches!(step.do_select.as_deref(), Some(ScalarOrMap::Map(select)) if select.mode == Some(Mode::Reselect));
+    let (every, errors) = (span_of(&step.commit_every), span_of(&step.max_errors));
+    refuse(
+        span_of(&step.call_section),
+        step.sql.is_some(),
+        "a step has either `sql` or `call_section`",
+        "move one of them to a step of its own",
+    );
+    refuse(
+        span_of(&step.sql),
+        step.sql.as_ref().is_some_and(|sql| sql.span.text() == "sql" || sql.span.text().starts_with("[]")),
+        "there is no statement here",
+        "write one, or remove `sql`",
+    );
+    refuse(every, !loops, "`commit_every` needs a loop", "for one commit, write `commit: after`");
+    refuse(
+        every,
+        step.commit_every.as_deref() == Some(&0),
+        "`commit_every` is at least 1",
+        "remove it to commit only at the end",
+    );
+    refuse(
+        every,
+        step.commit == Some(Commit::Later),
+        "`commit_every` and `commit: later` contradict each other",
+        "remove one",
+    );
+    refuse(
+        errors,
+        step.do_select.is_none(),
+        "`max_errors` needs a `do_select`",
+        "to go on after a failing statement, write `on_error: ignore`",
+    );
+    refuse(
+        errors,
+        reselects,
+        "with `mode: reselect`, a row that was set aside would be selected again for ever",
+        "use `key` instead of the mode",
+    );
+    refuse(span_of(&step.on_return), step.native.is_none(), "`on_return` needs a handler to return", "remove it");
+    if let (Some(span), None) = (span_of(&step.no_rows), &step.sql) {
+        diagnostics
+            .warning(span, "`no_rows` applies to `sql`, which this step lacks")
+            .help("move it to the step that has the statement");
+    }
+    if let (Some(span), Some(_)) = (span_of(&step.on_error), &step.call_section) {
+        let help = "set it on the called section's steps; to go on after a failing row, use `max_errors`";
+        diagnostics.warning(span, "`on_error` does not reach into a called section").help(help);
+    }
+}

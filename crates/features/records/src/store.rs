@@ -1,0 +1,39 @@
+//! What earlier deployments built. Only that is ever changed or dropped without being asked for.
+
+use std::collections::BTreeMap;
+
+use backshift_db::{ColumnSpec, Db};
+use backshift_exec::{Error, Result};
+use backshift_sql::{Index, TableName};
+use serde::{Deserialize, Serialize};
+
+pub const TABLES: &str = "CREATE TABLE backshift_built (name text PRIMARY KEY, shape text NOT NULL);";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Shape {
+    pub table: TableName,
+    pub columns: Vec<ColumnSpec>,
+    pub indexes: Vec<Index>,
+    /// A view's query.
+    pub query: Option<String>,
+}
+
+pub(crate) fn key(table: &TableName) -> String {
+    table.to_string().to_uppercase()
+}
+
+pub(crate) fn load(db: &mut Db) -> Result<BTreeMap<String, Shape>> {
+    if db.table(&TableName::parse("backshift_built"))?.is_none() {
+        return Ok(BTreeMap::new());
+    }
+    let rows = db.query("SELECT name, shape FROM backshift_built", &[])?;
+    rows.iter()
+        .map(|row| Ok((row[0].to_string(), serde_json::from_str(&row[1].to_string()).map_err(Error::fatal)?)))
+        .collect()
+}
+
+pub(crate) fn save(db: &mut Db, shape: &Shape) -> Result<()> {
+    let sql = "INSERT INTO backshift_built VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET shape = excluded.shape";
+    db.execute(sql, &[key(&shape.table).into(), serde_json::to_string(shape).map_err(Error::fatal)?.into()])?;
+    Ok(())
+}
