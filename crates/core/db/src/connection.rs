@@ -115,6 +115,12 @@ impl Db {
         self.driver.prepare(sql, parameters)
     }
 
+    /// Lets a query that is always asked for the same few first rows be answered from memory, where the database can
+    /// prove that it would answer the same.
+    pub fn remember_answers(&mut self, statement: &Prepared) -> Result<()> {
+        self.driver.remember_answers(statement)
+    }
+
     /// Gives the number of rows changed, or else returned.
     #[inline]
     pub fn run(&mut self, statement: &Prepared, parameters: &[Value], sink: Option<Sink>) -> Result<u64> {

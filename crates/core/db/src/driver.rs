@@ -83,6 +83,7 @@ pub(crate) trait Driver {
     fn clock_skew(&self) -> SignedDuration;
 
     fn prepare(&mut self, sql: &str, parameters: &[Option<FieldType>]) -> Result<Prepared>;
+    fn remember_answers(&mut self, statement: &Prepared) -> Result<()>;
     /// Gives the number of rows changed, or else returned.
     fn run(&mut self, statement: &Prepared, parameters: &[Value], sink: Option<Sink>) -> Result<u64>;
     /// Runs statements that have no parameters.

@@ -169,7 +169,7 @@ impl Cx<'_> {
             let (table, columns) = state_table(self.db, &record)?;
             let sql = format!("SELECT {} FROM {table} WHERE {} = $1", columns.join(", "), columns[0]);
             for row in self.db.query(&sql, &[self.state.get(System::ProcessInstance.slot()).clone()])? {
-                self.assign(&bindings, row.into_iter())?;
+                self.assign(&bindings, &row)?;
             }
         }
         Ok(())

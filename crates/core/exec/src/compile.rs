@@ -12,7 +12,7 @@ use backshift_value::Value;
 
 use crate::code::{Role, Statement, StatementId};
 use crate::state::State;
-use crate::{Code, Cx, Error, Kind, Result};
+use crate::{Batching, Code, Cx, Error, Kind, Result};
 
 pub(crate) struct Compiled {
     pub statement: Rc<Statement>,
@@ -195,6 +195,9 @@ impl Cx<'_> {
             }
             None if ordered_by_key => prepared = Some(prepare(&sql)?),
             None => {}
+        }
+        if is_query && row_limit.is_some() && self.loops > 0 && self.options.batching == Batching::On {
+            prepared.iter().try_for_each(|prepared| self.db.remember_answers(prepared))?;
         }
         let action =
             if statement.number > 1 { format!("{} {}", role.key(), statement.number) } else { role.key().to_owned() };

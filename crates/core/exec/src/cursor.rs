@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use backshift_db::{KeySet, Row};
 use backshift_sql::meta::Source;
-use backshift_value::Value;
 
 use crate::code::{Each, Op, Resumption};
 use crate::compile::Compiled;
@@ -125,7 +124,7 @@ impl Cx<'_> {
         if rows.len() > 0 {
             self.step_counters(&query)?;
         } else if self.current_loop().progress.passes == 0 {
-            self.assign(query.cleared(), std::iter::repeat(Value::Null))?;
+            self.clear_targets(&query);
         }
         let unsaved_keys = keys.map(KeyWriter::finish).transpose()?;
         let frame = self.current_loop();

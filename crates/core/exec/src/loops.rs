@@ -106,11 +106,12 @@ impl Cx<'_> {
     pub(crate) fn pass(&mut self, each: &Each, query: &Compiled, row: &mut Row) -> Result<Flow> {
         self.check_stop()?;
         let frame = self.current_loop();
-        frame.row.clone_from(row);
         frame.in_pass = true;
         frame.progress.keys_used += 1;
         let mut work = |cx: &mut Self| {
-            cx.assign(query.targets(), row.drain(..)).map_err(|error| cx.blame(error, &query.statement))?;
+            let assigned = cx.assign(query.targets(), row);
+            std::mem::swap(&mut cx.current_loop().row, row);
+            assigned.map_err(|error| cx.blame(error, &query.statement))?;
             cx.block(&each.body)
         };
         if each.max_errors == 0 || self.in_batch {

@@ -35,6 +35,16 @@ impl State {
         self.written[slot] = true;
     }
 
+    /// Most values are integers that replace integers, which takes no more than this.
+    #[inline]
+    pub fn set_int(&mut self, slot: Slot, whole: i64) {
+        match &mut self.values[slot] {
+            Value::Int(old) => *old = whole,
+            other => *other = Value::Int(whole),
+        }
+        self.written[slot] = true;
+    }
+
     /// For a batch inside a batch, which uses the marks itself and must hand them back.
     pub fn written_slots(&self) -> Vec<bool> {
         self.written.clone()

@@ -6,7 +6,7 @@ use std::time::Instant;
 use backshift_db::{Row, Sink};
 use backshift_sql::meta::{Binding, Source, System};
 use backshift_sql::script::{Verb, has_phrase};
-use backshift_value::Value;
+use backshift_value::{FieldType, Value};
 
 use crate::code::{Action, Flow, OnError, Reaction, Statement, StatementId};
 use crate::compile::Compiled;
@@ -32,7 +32,7 @@ impl Cx<'_> {
         let on_error = self.code.statement(action.statement).on_error;
         let flow = self.guarded(on_error, |cx| cx.run_action(action))?;
         Ok(flow.unwrap_or_else(|| {
-            self.state.set(System::SqlRows.slot(), 0.into());
+            self.state.set_int(System::SqlRows.slot(), 0);
             Flow::Next
         }))
     }
@@ -98,7 +98,7 @@ impl Cx<'_> {
             return Ok(Flow::Next);
         }
         let count = self.select_one(&compiled)?;
-        self.state.set(System::SqlRows.slot(), (count as i64).into());
+        self.state.set_int(System::SqlRows.slot(), count as i64);
         if let Some(start) = &compiled.expanded.thaws {
             self.state.frozen.retain(|key, _| !key.starts_with(start));
         } else if compiled.expanded.verb == Verb::Utility && !keeps_schema(&compiled.sql) {
@@ -130,9 +130,12 @@ impl Cx<'_> {
         }
         self.charge(compiled, 1, count, Tier::Prepared);
         let outcome = match seen {
-            0 => self.assign(compiled.cleared(), std::iter::repeat(Value::Null)),
+            0 => {
+                self.clear_targets(compiled);
+                Ok(())
+            }
             2.. if compiled.strict => Err(several_rows()),
-            _ => self.assign(compiled.targets(), found.drain(..)),
+            _ => self.assign(compiled.targets(), &found),
         };
         self.found = found;
         outcome.map_err(|error| self.blame_with_values(error, compiled))?;
@@ -143,8 +146,19 @@ impl Cx<'_> {
     }
 
     #[inline]
-    pub(crate) fn assign(&mut self, targets: &[Binding], values: impl Iterator<Item = Value>) -> Result<()> {
-        targets.iter().zip(values).try_for_each(|(target, value)| self.set(target, value))
+    pub(crate) fn assign(&mut self, targets: &[Binding], row: &[Value]) -> Result<()> {
+        for (target, value) in targets.iter().zip(row) {
+            match (value, target.field.field_type) {
+                (Value::Int(whole), FieldType::Integer) => self.state.set_int(target.slot, *whole),
+                _ => self.set(target, value.clone())?,
+            }
+        }
+        Ok(())
+    }
+
+    /// What `%SelectInit` does when it finds no row.
+    pub(crate) fn clear_targets(&mut self, compiled: &Compiled) {
+        compiled.cleared().iter().for_each(|target| self.state.set(target.slot, target.field.empty()));
     }
 
     #[inline]
@@ -196,11 +210,13 @@ impl Cx<'_> {
         }
         self.bound.clear();
         for source in &compiled.expanded.parameters {
-            let value = match source {
-                Source::Field(binding) => self.state.get(binding.slot).clone(),
-                _ => self.value_of(source).map_err(|error| self.blame(error, &compiled.statement))?,
-            };
-            self.bound.push(value);
+            match source {
+                Source::Field(binding) => self.bound.push(self.state.get(binding.slot).clone()),
+                _ => {
+                    let value = self.value_of(source).map_err(|error| self.blame(error, &compiled.statement))?;
+                    self.bound.push(value);
+                }
+            }
         }
         Ok(())
     }
@@ -262,7 +278,7 @@ impl Cx<'_> {
             match reply.result {
                 Ok(count) => {
                     timing.rows += count;
-                    self.state.set(System::SqlRows.slot(), (count as i64).into());
+                    self.state.set_int(System::SqlRows.slot(), count as i64);
                 }
                 Err(error) => {
                     // What was sent after it never ran.
@@ -288,7 +304,8 @@ impl Cx<'_> {
     #[inline]
     pub(crate) fn charge_timing(&mut self, timing: usize, executions: u64, rows: u64, tier: Tier) {
         let (now, timing) = (Instant::now(), &mut self.ledger.timings[timing]);
-        timing.seconds += now.saturating_duration_since(std::mem::replace(&mut self.lap, now)).as_secs_f64();
+        let took = now.saturating_duration_since(std::mem::replace(&mut self.lap, now));
+        timing.seconds += took.as_secs() as f64 + f64::from(took.subsec_nanos()) * 1e-9;
         timing.executions += executions;
         timing.rows += rows;
         timing.tier = timing.tier.max(tier);

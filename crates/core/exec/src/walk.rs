@@ -68,7 +68,7 @@ impl Cx<'_> {
         let flow = self.block(&step.body)?;
         self.frames.pop();
         let failed = std::mem::replace(&mut self.step_failed, outer_failed);
-        self.state.set(System::ReturnCode.slot(), i64::from(failed).into());
+        self.state.set_int(System::ReturnCode.slot(), failed.into());
         let finished = matches!(flow, Flow::Next | Flow::EndStep);
         // After a break, "after this step" is not where the run would go on.
         if (step.commit_after && finished) || (self.commit_wanted && flow != Flow::Break) {

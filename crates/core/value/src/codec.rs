@@ -7,6 +7,8 @@ use jiff::civil::{DateTime, Time, date};
 
 use crate::{Decimal, Value};
 
+/// The commonest tag, which is handled in line.
+const INT: u8 = 2;
 const EPOCH: DateTime = date(2000, 1, 1).at(0, 0, 0, 0);
 
 /// Microseconds since the year 2000, which is also PostgreSQL's binary form.
@@ -22,7 +24,18 @@ pub fn time_to_micros(time: Time) -> i64 {
     to_micros(EPOCH.date().to_datetime(time))
 }
 
+#[inline]
 pub fn write(value: &Value, out: &mut Vec<u8>) {
+    match value {
+        Value::Int(whole) => {
+            out.push(INT);
+            write_number(*whole, out);
+        }
+        other => write_any(other, out),
+    }
+}
+
+fn write_any(value: &Value, out: &mut Vec<u8>) {
     let mut tagged = |tag, number: i64| {
         out.push(tag);
         write_number(number, out);
@@ -30,7 +43,7 @@ pub fn write(value: &Value, out: &mut Vec<u8>) {
     match value {
         Value::Null => tagged(0, 0),
         Value::Bool(flag) => tagged(1, (*flag).into()),
-        Value::Int(whole) => tagged(2, *whole),
+        Value::Int(whole) => tagged(INT, *whole),
         Value::Number(number) => {
             let (coefficient, scale) = number.parts();
             tagged(3, scale.into());
@@ -56,13 +69,17 @@ pub fn write(value: &Value, out: &mut Vec<u8>) {
 }
 
 /// Takes one value off the front of `bytes`, or nothing if they are damaged or at their end.
+#[inline]
 pub fn read(bytes: &mut &[u8]) -> Option<Value> {
     let tag = *bytes.split_off_first()?;
     let number = read_number(bytes)?;
+    if tag == INT { Some(Value::Int(number)) } else { read_rest(tag, number, bytes) }
+}
+
+fn read_rest(tag: u8, number: i64, bytes: &mut &[u8]) -> Option<Value> {
     Some(match tag {
         0 => Value::Null,
         1 => Value::Bool(number != 0),
-        2 => Value::Int(number),
         3 => {
             let (low, high) = (read_number(bytes)?, read_number(bytes)?);
             let coefficient = (i128::from(high) << 64).checked_add(low.into())?;
@@ -79,6 +96,7 @@ pub fn read(bytes: &mut &[u8]) -> Option<Value> {
 }
 
 /// Zigzag, then seven bits to a byte.
+#[inline]
 fn write_number(number: i64, out: &mut Vec<u8>) {
     let mut rest = ((number << 1) ^ (number >> 63)) as u64;
     while rest >= 0x80 {
@@ -88,6 +106,7 @@ fn write_number(number: i64, out: &mut Vec<u8>) {
     out.push(rest as u8);
 }
 
+#[inline]
 fn read_number(bytes: &mut &[u8]) -> Option<i64> {
     let mut zigzag = 0_u64;
     for shift in (0..64).step_by(7) {

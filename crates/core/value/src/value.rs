@@ -12,6 +12,8 @@ use crate::Decimal;
 const QUOTED_CHARACTERS: usize = 200;
 
 #[derive(Debug, Clone, Default, PartialEq)]
+// With every payload on a word boundary, moving a value is three plain loads and stores.
+#[repr(u64)]
 pub enum Value {
     #[default]
     Null,
@@ -28,6 +30,7 @@ pub enum Value {
 }
 
 impl Value {
+    #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }

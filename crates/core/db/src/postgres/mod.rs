@@ -101,6 +101,11 @@ impl Driver for Postgres {
         self.prepare_flexibly(sql, parameters)
     }
 
+    /// Another session may change any row at any time.
+    fn remember_answers(&mut self, _: &Prepared) -> Result<()> {
+        Ok(())
+    }
+
     fn cached(&mut self, sql: &str) -> Result<Prepared> {
         if let Some(statement) = self.statements.get(sql) {
             return Ok(statement.clone());

@@ -54,7 +54,9 @@ impl TlsOptions {
                     "verify-ca" => Mode::VerifyCa,
                     "verify-full" => Mode::VerifyFull,
                     _ => {
-                        return Err("`sslmode` must be disable, allow, prefer, require, verify-ca or verify-full".into());
+                        return Err(
+                            "`sslmode` must be disable, allow, prefer, require, verify-ca or verify-full".into()
+                        );
                     }
                 });
             }

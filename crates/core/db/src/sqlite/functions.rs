@@ -53,7 +53,18 @@ pub(super) fn register(connection: &Connection) -> rusqlite::Result<()> {
         ("seconds_between", |a, b| Ok(Decimal::new(moment(b)?.duration_since(moment(a)?).as_micros(), 6).into())),
     ];
     for (name, function) in binary {
+        let on_integers: Option<fn(i64, i64) -> Option<i64>> = match name {
+            "add" => Some(i64::checked_add),
+            "subtract" => Some(i64::checked_sub),
+            "multiply" => Some(i64::checked_mul),
+            _ => None,
+        };
         connection.create_scalar_function(format!("backshift_{name}").as_str(), 2, PURE, move |context| {
+            if let (ValueRef::Integer(a), ValueRef::Integer(b)) = (context.get_raw(0), context.get_raw(1))
+                && let Some(whole) = on_integers.and_then(|operation| operation(a, b))
+            {
+                return Ok(Output::Integer(whole));
+            }
             finish(match (argument(context, 0), argument(context, 1)) {
                 (Ok(a), Ok(b)) if !a.is_null() && !b.is_null() => function(a, b),
                 (a, b) => a.and(b).map(|_| Value::Null),

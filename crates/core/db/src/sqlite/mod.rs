@@ -3,9 +3,10 @@
 mod catalog;
 mod functions;
 mod locks;
+mod memo;
+mod statement;
 mod values;
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -13,39 +14,27 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use backshift_sql::script::{Verb, verb};
-use backshift_sql::{Dialect, Table, TableName};
+use backshift_sql::{Table, TableName};
 use backshift_value::{FieldType, Value};
 use jiff::SignedDuration;
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags, Statement};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::driver::{Driver, insert_into, placeholders};
 use crate::{ColumnSpec, Error, ErrorKind, Interrupter, Pipeline, Prepared, Result, Row, Settings, Sink, Token};
 use locks::Locks;
-
-self_cell::self_cell!(
-    struct OwnedStatement {
-        owner: Rc<Connection>,
-        #[covariant]
-        dependent: Statement,
-    }
-);
-
-struct Compiled {
-    statement: RefCell<OwnedStatement>,
-    /// SQLite numbers `$2` and `$1` in the order that it meets them. This is the caller's index for each.
-    parameters: Vec<usize>,
-    verb: Verb,
-    /// The declared types of the result columns that are plain columns of a table.
-    types: Vec<Option<FieldType>>,
-}
+use memo::Witness;
+use statement::Compiled;
 
 pub(crate) struct Sqlite {
     connection: Rc<Connection>,
     statements: HashMap<String, Prepared>,
     locks: Locks,
     interrupted: Arc<AtomicBool>,
+    witness: Arc<Witness>,
+    /// The versions of the data and of the schema when this connection last took the write lock.
+    versions: Vec<Row>,
+    is_writer: bool,
     row: Row,
 }
 
@@ -72,8 +61,18 @@ impl Sqlite {
             std::thread::sleep(Duration::from_millis(2));
         }
         functions::register(&connection)?;
-        let locks = Locks::beside(path)?;
-        Ok(Self { connection: Rc::new(connection), statements: HashMap::new(), locks, interrupted, row: Row::new() })
+        let (locks, witness) = (Locks::beside(path)?, Arc::new(Witness::default()));
+        connection.authorizer(Some(witness.clone().authorizer()))?;
+        Ok(Self {
+            connection: Rc::new(connection),
+            statements: HashMap::new(),
+            locks,
+            interrupted,
+            witness,
+            versions: Vec::new(),
+            is_writer: false,
+            row: Row::new(),
+        })
     }
 
     fn command(&mut self, sql: &str) -> Result<()> {
@@ -92,24 +91,21 @@ impl Driver for Sqlite {
     }
 
     fn prepare(&mut self, sql: &str, _: &[Option<FieldType>]) -> Result<Prepared> {
-        let owned = OwnedStatement::try_new(self.connection.clone(), |connection| connection.prepare(sql));
-        let owned = owned.map_err(|error| match Error::from(error) {
-            error if error.kind == ErrorKind::Data => Error { kind: ErrorKind::Compile, ..error },
-            error => error,
-        })?;
-        let statement = owned.borrow_dependent();
-        let parameters = (1..=statement.parameter_count()).map(|position| {
-            let name = statement.parameter_name(position).unwrap_or("?");
-            let index = name.strip_prefix('$').and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
-            index.ok_or_else(|| {
-                Error::new(ErrorKind::Compile, format!("nothing gives `{name}` a value; write `%Bind(FIELD)`"))
-            })
-        });
-        let parameters = parameters.collect::<Result<_>>()?;
-        let columns = statement.column_names().map(str::to_owned).collect();
-        let types = statement.columns().map(|column| catalog::field_type(column.decl_type()?)).collect();
-        let compiled = Compiled { statement: owned.into(), parameters, types, verb: verb(sql, Dialect::Sqlite) };
-        Ok(Prepared { columns, handle: Rc::new(compiled) })
+        Compiled::prepare(&self.connection, &self.witness, sql)
+    }
+
+    fn remember_answers(&mut self, statement: &Prepared) -> Result<()> {
+        let compiled: &Compiled = statement.handle()?;
+        // A virtual table's rows may come from anywhere.
+        let is_ordinary =
+            "SELECT 1 FROM pragma_table_list($1) WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'";
+        for table in compiled.tables() {
+            if self.query(is_ordinary, &[table.into()])?.is_empty() {
+                return Ok(());
+            }
+        }
+        compiled.remember_answers(&self.witness);
+        Ok(())
     }
 
     fn cached(&mut self, sql: &str) -> Result<Prepared> {
@@ -121,33 +117,12 @@ impl Driver for Sqlite {
         Ok(statement)
     }
 
-    fn run(&mut self, statement: &Prepared, parameters: &[Value], mut sink: Option<Sink>) -> Result<u64> {
+    fn run(&mut self, statement: &Prepared, parameters: &[Value], sink: Option<Sink>) -> Result<u64> {
         let compiled: &Compiled = statement.handle()?;
-        let returned = compiled.statement.borrow_mut().with_dependent_mut(|_, statement| -> Result<u64> {
-            for (position, index) in compiled.parameters.iter().enumerate() {
-                let value =
-                    parameters.get(*index).ok_or_else(|| Error::new(ErrorKind::Compile, "a parameter has no value"))?;
-                values::bind(statement, position + 1, value)?;
-            }
-            let (mut rows, mut returned) = (statement.raw_query(), 0);
-            while let Some(row) = rows.next()? {
-                returned += 1;
-                let Some(take) = &mut sink else { continue };
-                self.row.clear();
-                for (column, declared) in compiled.types.iter().enumerate() {
-                    self.row.push(values::as_declared(values::from_sqlite(row.get_ref(column)?)?, *declared));
-                }
-                if !take(&mut self.row) {
-                    // A write reports its constraints only once it has run to the end.
-                    if compiled.verb == Verb::Query {
-                        break;
-                    }
-                    sink = None;
-                }
-            }
-            Ok(returned)
-        })?;
-        Ok(if compiled.verb == Verb::Write { self.connection.changes() } else { returned })
+        match sink {
+            Some(sink) if self.is_writer => compiled.recall_or_run(&self.witness, parameters, &mut self.row, sink),
+            sink => compiled.run(parameters, &mut self.row, sink),
+        }
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {
@@ -175,10 +150,20 @@ impl Driver for Sqlite {
     fn begin(&mut self) -> Result<()> {
         let _turn = self.locks.wait_for_turn()?;
         // A transaction that reads first and then meets another writer fails at once, so lock now.
-        self.command("BEGIN IMMEDIATE")
+        self.command("BEGIN IMMEDIATE")?;
+        let versions =
+            [self.query("PRAGMA data_version", &[])?.concat(), self.query("PRAGMA schema_version", &[])?.concat()];
+        match std::mem::replace(&mut self.versions, versions.into()).as_slice() {
+            [_, schema] if *schema != self.versions[1] => self.witness.schema_changed(),
+            [data, _] if *data == self.versions[0] => {}
+            _ => self.witness.data_changed(),
+        }
+        self.is_writer = true;
+        Ok(())
     }
 
     fn commit(&mut self, again: bool) -> Result<()> {
+        self.is_writer = false;
         self.command("COMMIT")?;
         if again {
             self.locks.let_others_write();
@@ -188,6 +173,7 @@ impl Driver for Sqlite {
     }
 
     fn rollback(&mut self) -> Result<()> {
+        self.is_writer = false;
         if self.in_transaction() { self.command("ROLLBACK") } else { Ok(()) }
     }
 

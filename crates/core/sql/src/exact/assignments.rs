@@ -86,6 +86,8 @@ impl Rewriter<'_> {
             }
             if !self.fits_already(value, *field_type) {
                 *value = fit(take(value), *field_type, name);
+            } else if self.is_whole(value) {
+                keep_exact(value);
             }
         }
     }
@@ -95,6 +97,7 @@ impl Rewriter<'_> {
         match (field_type, constant) {
             (FieldType::Text, _) => true,
             (FieldType::Char(length), Some(quoted)) => quoted.len() <= length as usize + 2,
+            (FieldType::Integer, _) if self.is_whole(value) => true,
             _ => parameter(value).is_some() && self.type_of(value).is_some_and(|bound| field_type.holds(bound)),
         }
     }

@@ -99,6 +99,18 @@ impl Rewriter<'_> {
         }
     }
 
+    /// Whether it is a sum or product of integer parameters and constants, and so an integer or an error.
+    pub(super) fn is_whole(&self, expr: &Expr) -> bool {
+        const CLOSED: [&str; 4] = [REAL, "backshift_add", "backshift_subtract", "backshift_multiply"];
+        match expr {
+            Expr::Function(function) if CLOSED.contains(&function.name.to_string().as_str()) => {
+                arguments(function).all(|argument| self.is_whole(argument))
+            }
+            Expr::Nested(inner) => self.is_whole(inner),
+            _ => matches!(expr, Expr::Value(_)) && self.type_of(expr) == Some(FieldType::Integer),
+        }
+    }
+
     fn scale(&self, expr: &Expr) -> Option<u8> {
         if let FieldType::Number { scale, .. } = self.type_of(expr)? { Some(scale) } else { None }
     }

@@ -1,0 +1,124 @@
+//! One compiled SQLite statement.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use backshift_sql::Dialect;
+use backshift_sql::script::{Verb, verb};
+use backshift_value::{FieldType, Value};
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, Statement};
+
+use super::memo::{Memo, Reads, Witness};
+use super::{catalog, values};
+use crate::{Error, ErrorKind, Prepared, Result, Row, Sink};
+
+self_cell::self_cell!(
+    struct OwnedStatement {
+        owner: Rc<Connection>,
+        #[covariant]
+        dependent: Statement,
+    }
+);
+
+pub(super) struct Compiled {
+    statement: RefCell<OwnedStatement>,
+    /// SQLite numbers `$2` and `$1` in the order that it meets them. This is the caller's index for each.
+    parameters: Vec<usize>,
+    verb: Verb,
+    /// The declared types of the result columns that are plain columns of a table.
+    types: Vec<Option<FieldType>>,
+    reads: Reads,
+    memo: RefCell<Option<Memo>>,
+}
+
+impl Compiled {
+    pub fn prepare(connection: &Rc<Connection>, witness: &Witness, sql: &str) -> Result<Prepared> {
+        witness.take_reads();
+        let owned = OwnedStatement::try_new(connection.clone(), |connection| connection.prepare(sql));
+        let owned = owned.map_err(|error| match Error::from(error) {
+            error if error.kind == ErrorKind::Data => Error { kind: ErrorKind::Compile, ..error },
+            error => error,
+        })?;
+        let statement = owned.borrow_dependent();
+        let parameters = (1..=statement.parameter_count()).map(|position| {
+            let name = statement.parameter_name(position).unwrap_or("?");
+            let index = name.strip_prefix('$').and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
+            index.ok_or_else(|| {
+                Error::new(ErrorKind::Compile, format!("nothing gives `{name}` a value; write `%Bind(FIELD)`"))
+            })
+        });
+        let parameters = parameters.collect::<Result<_>>()?;
+        let columns = statement.column_names().map(str::to_owned).collect();
+        let types = statement.columns().map(|column| catalog::field_type(column.decl_type()?)).collect();
+        let (verb, reads) = (verb(sql, Dialect::Sqlite), witness.take_reads());
+        let compiled = Self { statement: owned.into(), parameters, verb, types, reads, memo: None.into() };
+        Ok(Prepared { columns, handle: Rc::new(compiled) })
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &str> {
+        self.reads.tables.iter().map(String::as_str)
+    }
+
+    pub fn remember_answers(&self, witness: &Witness) {
+        self.memo.replace(Some(Memo::new(self.reads.clone(), witness)));
+    }
+
+    /// Only while the connection holds the write lock.
+    #[inline]
+    pub fn recall_or_run(&self, witness: &Witness, parameters: &[Value], row: &mut Row, sink: Sink) -> Result<u64> {
+        let mut memo = self.memo.borrow_mut();
+        let Some(memo) = memo.as_mut().and_then(|memo| memo.is_usable(witness).then_some(memo)) else {
+            return self.run(parameters, row, Some(sink));
+        };
+        if let Some(values) = memo.recall(parameters) {
+            let mut count = 0;
+            for known in values.chunks(self.types.len()) {
+                row.clear();
+                row.extend_from_slice(known);
+                sink(row);
+                count += 1;
+            }
+            return Ok(count);
+        }
+        let mut values = Vec::new();
+        let mut keep = |row: &mut Row| {
+            values.extend_from_slice(row);
+            sink(row)
+        };
+        let count = self.run(parameters, row, Some(&mut keep))?;
+        memo.remember(parameters, values);
+        Ok(count)
+    }
+
+    /// `row` is a buffer for the sink.
+    pub fn run(&self, parameters: &[Value], row: &mut Row, mut sink: Option<Sink>) -> Result<u64> {
+        self.statement.borrow_mut().with_dependent_mut(|connection, statement| {
+            for (position, index) in self.parameters.iter().enumerate() {
+                let value =
+                    parameters.get(*index).ok_or_else(|| Error::new(ErrorKind::Compile, "a parameter has no value"))?;
+                values::bind(statement, position + 1, value)?;
+            }
+            let (mut rows, mut returned) = (statement.raw_query(), 0);
+            while let Some(found) = rows.next()? {
+                returned += 1;
+                let Some(take) = &mut sink else { continue };
+                row.clear();
+                for (column, declared) in self.types.iter().enumerate() {
+                    match (found.get_ref(column)?, declared) {
+                        (ValueRef::Integer(whole), None | Some(FieldType::Integer)) => row.push(Value::Int(whole)),
+                        (stored, _) => row.push(values::as_declared(values::from_sqlite(stored)?, *declared)),
+                    }
+                }
+                if !take(row) {
+                    // A write reports its constraints only once it has run to the end.
+                    if self.verb == Verb::Query {
+                        break;
+                    }
+                    sink = None;
+                }
+            }
+            Ok(if self.verb == Verb::Write { connection.changes() } else { returned })
+        })
+    }
+}
