@@ -29,3 +29,7 @@ mod init;
 
 pub use backshift_engine::*;
 pub use init::init;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct LibraryPage;

@@ -1,0 +1,142 @@
+//! The manual's examples, run on both databases, and its links.
+//!
+//! A page is one project, read from top to bottom.
+//!
+//! - A `yaml` block starts with `# FILE`, and creates or replaces that file.
+//! - A `console` block has `$ backshift …` commands, each followed by its standard error and its standard output.
+//!   Changed files are deployed first, unless the block starts with `check` or `deploy`. `console sqlite` and
+//!   `console postgres` run on that database only.
+//! - A command must fail exactly when it prints an error. Times and the widths of columns are not compared.
+//!
+//! The Rust examples of `library.md` are doctests.
+
+mod common;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use backshift_testbed::{TestDb, each_database};
+use common::Project;
+
+macro_rules! pages {
+    ($($test:ident: $path:literal,)*) => {$(
+        #[test]
+        fn $test() {
+            each_database(|db| run_page($path, db));
+        }
+    )*};
+}
+
+pages! {
+    readme: "README.md",
+    batching: "docs/batching.md",
+    guarantees: "docs/guarantees.md",
+    meta_sql: "docs/meta-sql.md",
+    programs: "docs/programs.md",
+    projects: "docs/projects.md",
+    records: "docs/records.md",
+    runs: "docs/runs.md",
+}
+
+#[test]
+fn relative_links_resolve() {
+    let files = [root(), root().join("docs")].into_iter().flat_map(|folder| fs::read_dir(folder).unwrap());
+    let pages = files.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "md"));
+    let mut broken = Vec::new();
+    for page in pages {
+        let text = prose(&page);
+        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            if !target.exists() || !(anchor.is_empty() || has_heading(&target, anchor)) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "broken links:\n{}", broken.join("\n"));
+}
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// The page without its code blocks.
+fn prose(page: &Path) -> String {
+    fs::read_to_string(page).unwrap().split("\n```").step_by(2).collect()
+}
+
+fn has_heading(page: &Path, anchor: &str) -> bool {
+    prose(page).lines().filter(|line| line.starts_with('#')).any(|heading| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && c != '-' && c != '_', "") == anchor
+    })
+}
+
+fn run_page(page: &str, db: &TestDb) {
+    let text = fs::read_to_string(root().join(page)).unwrap();
+    let project = Project::new(db, "");
+    let only_here = if db.is_postgres() { "console postgres" } else { "console sqlite" };
+    let (mut changed, mut wrong) = (false, Vec::new());
+    for block in text.split("\n```").skip(1).step_by(2) {
+        let (language, body) = block.split_once('\n').unwrap();
+        if language == "yaml" {
+            let file = body.lines().next().and_then(|line| line.strip_prefix("# "));
+            project.write(file.expect("a yaml block starts with `# FILE`"), format!("{body}\n"));
+            changed = true;
+        } else if language == "console" || language == only_here {
+            let is_about_deploying = ["$ backshift check", "$ backshift deploy"].iter().any(|c| body.starts_with(c));
+            if std::mem::take(&mut changed) && !is_about_deploying {
+                project.deploy();
+            }
+            let session = body.strip_prefix("$ ").expect("a console block starts with a command");
+            wrong.extend(session.split("\n$ ").filter_map(|example| run_example(&project, example).err()));
+        }
+    }
+    assert!(wrong.is_empty(), "{page}:\n\n{}", wrong.join("\n\n"));
+    if changed {
+        project.deploy();
+    }
+}
+
+/// Runs the command on the first line, and compares what it prints with the other lines.
+fn run_example(project: &Project, example: &str) -> Result<(), String> {
+    let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
+    let arguments = arguments(command.strip_prefix("backshift ").expect("only `backshift` can be run"));
+    let output = project.command(&arguments).output().unwrap();
+    let printed = String::from_utf8([output.stderr, output.stdout].concat()).unwrap();
+    let (mut expected, mut found) = (masked(shown), masked(&printed));
+    if matches!(arguments[0], "sql" | "deploy") {
+        // PostgreSQL folds the names of tables and columns.
+        expected.iter_mut().chain(&mut found).for_each(|line| line.make_ascii_lowercase());
+    }
+    let shows_error = shown.lines().any(|line| line.starts_with("error"));
+    if expected == found && output.status.success() != shows_error {
+        return Ok(());
+    }
+    Err(format!("$ {command}\n--- the page shows\n{shown}\n--- it printed, with {}\n{printed}", output.status))
+}
+
+/// Splits at spaces, except within double quotes.
+fn arguments(command: &str) -> Vec<&str> {
+    let parts = command.split('"').enumerate();
+    parts
+        .flat_map(|(index, part)| if index % 2 == 1 { vec![part] } else { part.split_whitespace().collect() })
+        .collect()
+}
+
+/// The lines with single spaces, and without moments and durations.
+fn masked(output: &str) -> Vec<String> {
+    let has_seconds_column = output.contains("SECONDS");
+    let lines = output.trim_end().lines().map(|line| {
+        let words: Vec<_> = line.split_whitespace().collect();
+        let is_time = |index: usize| {
+            let is_fraction = words[index].contains('.') && words[index].parse::<f64>().is_ok();
+            words.iter().skip(index + 1).take(2).any(|word| *word == "UTC") && words[index].contains(['-', ':'])
+                || is_fraction && (has_seconds_column || words.get(index + 1) == Some(&"s"))
+                || index > 0 && words[index - 1].ends_with("_at\":")
+        };
+        (0..words.len()).map(|index| if is_time(index) { "TIME" } else { words[index] }).collect::<Vec<_>>().join(" ")
+    });
+    lines.collect()
+}
