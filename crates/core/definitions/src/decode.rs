@@ -93,11 +93,7 @@ impl<'a> Decoder<'a> {
 
     fn unknown(self, what: &str, known: &[&str]) {
         let written = self.node.scalar().unwrap_or_default();
-        let help = if what == "key" && written.ends_with(')') {
-            "inside `{…}` YAML splits at every comma: quote the type, as in `{type: \"number(10,2)\"}`".into()
-        } else {
-            crate::did_you_mean(written, known).unwrap_or_else(|| format!("use one of: {}", known.join(", ")))
-        };
+        let help = crate::did_you_mean(written, known).unwrap_or_else(|| format!("use one of: {}", known.join(", ")));
         self.report(format!("unknown {what} `{written}`"), Some(help));
     }
 

@@ -152,11 +152,8 @@ fn declare(
 ) -> Field {
     let field_type = written_type.parse().unwrap_or_else(|message: String| {
         let (base, _) = written_type.split_once('(').unwrap_or((written_type, ""));
-        let unclosed = written_type.contains('(') && !written_type.ends_with(')');
         let error = diagnostics.error(&written_type.span, message);
-        if unclosed {
-            error.help("inside `{…}` YAML splits at every comma: quote the type, as in \"number(10,2)\"");
-        } else if !FieldType::NAMES.contains(&base.to_lowercase().as_str()) {
+        if !FieldType::NAMES.contains(&base.to_lowercase().as_str()) {
             error.help("use char(n), text, integer, number(p,s), boolean, date, time, datetime or subrecord");
             error.suggest(base, FieldType::NAMES);
         }

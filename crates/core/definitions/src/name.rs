@@ -1,23 +1,28 @@
 //! Names of definitions and their parts.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
+use crate::shapes::inline_schema;
 use crate::{Diagnostics, Spanned};
 
 /// PostgreSQL cuts longer identifiers in silence.
 const MAX_BYTES: usize = 63;
 
 /// A name that keeps its spelling and compares without regard to case.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Name(Arc<str>);
+
+// Message sets and steps are often numbered.
+inline_schema!(Name, |_| json_schema!({"type": ["string", "integer"]}));
 
 impl Name {
     fn folded(&self) -> impl Iterator<Item = char> {

@@ -60,12 +60,12 @@ impl Text {
         if self.style != ScalarStyle::Plain {
             return Ok(());
         }
-        let (before, after) =
-            (&self.span.source.text[..self.span.range.start], &self.span.source.text[self.span.range.end..]);
-        let word_before = before.trim_end_matches(' ').rsplit([' ', '\n']).next().unwrap_or_default();
-        if after.trim_start_matches([' ', '\t']).starts_with('#') {
+        let after = &self.span.source.text[self.span.range.end..];
+        // A missing value has the place of its key.
+        let after = after.strip_prefix(':').unwrap_or(after).trim_start_matches([' ', '\t']);
+        if after.starts_with('#') {
             Err(self.garbled("YAML reads ` #` as the start of a comment, so the rest of this line is lost"))
-        } else if word_before.starts_with('&') {
+        } else if self.span.text().starts_with('&') || after.starts_with('&') {
             Err(self.garbled("YAML reads a leading `&` as an anchor, so the first word is lost"))
         } else {
             Ok(())
@@ -74,7 +74,8 @@ impl Text {
 
     /// Also refuses code whose lines YAML joins, since a `--` comment would then swallow the rest.
     pub fn check_code(&self) -> Result<(), Diagnostic> {
-        if self.style != ScalarStyle::Literal && self.span.text().trim().contains('\n') {
+        let header = usize::from(self.style == ScalarStyle::Folded);
+        if self.style != ScalarStyle::Literal && self.span.text().trim().lines().count() > header + 1 {
             return Err(self.garbled("YAML joins these lines into one, which can change what they mean"));
         }
         self.check_whole()

@@ -17,6 +17,8 @@ const MAX_EXPANDED_BYTES: usize = 64 << 20;
 pub(crate) struct Node {
     pub span: Span,
     pub content: Rc<Content>,
+    /// The levels below it.
+    height: usize,
 }
 
 pub(crate) enum Content {
@@ -49,13 +51,17 @@ impl Document {
     pub fn text(&self) -> &str {
         self.root.span.text()
     }
+
+    pub fn span(&self) -> &Span {
+        &self.root.span
+    }
 }
 
-/// The documents of a file, up to its first syntax error.
+/// The documents of a file, less those with a syntax error.
 pub fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Vec<Document> {
     let mut reader = Reader::new(source);
     let mut documents = Vec::new();
-    while let Some(Some(root)) = diagnostics.take(reader.next_document()) {
+    while let Some(root) = reader.next_sound_document() {
         match &*root.content {
             Content::Map(entries) if !entries.is_empty() => documents.push(Document {
                 kind: entries[0].0.scalar().unwrap_or_default().to_owned(),
@@ -81,11 +87,19 @@ struct Extent {
     bytes: usize,
 }
 
+impl Extent {
+    fn is_too_large(self) -> bool {
+        self.nodes > MAX_NODES || self.bytes > MAX_EXPANDED_BYTES
+    }
+}
+
 struct Reader<'a> {
     source: &'a Arc<Source>,
     parser: Parser<'a, saphyr_parser::StrInput<'a>>,
     /// The parser counts characters. Empty for ASCII, where they are bytes.
     byte_offsets: Vec<u32>,
+    /// The character at which the parser began.
+    first: usize,
     anchors: HashMap<usize, (Node, Extent)>,
     extent: Extent,
     diagnostics: Diagnostics,
@@ -98,6 +112,7 @@ impl<'a> Reader<'a> {
             source,
             parser: Parser::new_from_str(text),
             byte_offsets: if text.is_ascii() { vec![] } else { text.char_indices().map(|(at, _)| at as u32).collect() },
+            first: 0,
             anchors: HashMap::new(),
             extent: Extent::default(),
             diagnostics: Diagnostics::default(),
@@ -105,10 +120,14 @@ impl<'a> Reader<'a> {
     }
 
     fn offset(&self, marker: &Marker) -> usize {
+        self.byte_at(self.first + marker.index())
+    }
+
+    fn byte_at(&self, character: usize) -> usize {
         if self.byte_offsets.is_empty() {
-            return marker.index();
+            return character;
         }
-        self.byte_offsets.get(marker.index()).map_or(self.source.text.len(), |offset| *offset as usize)
+        self.byte_offsets.get(character).map_or(self.source.text.len(), |offset| *offset as usize)
     }
 
     fn next_event(&mut self) -> Result<(Event<'a>, Span), Diagnostic> {
@@ -118,6 +137,22 @@ impl<'a> Reader<'a> {
             }
             Some(Err(error)) => Err(self.syntax_error(&error)),
             None => Ok((Event::StreamEnd, Span::new(self.source, 0..0))),
+        }
+    }
+
+    /// The parser cannot go on after an error, so a new one takes over at the next `---`.
+    fn next_sound_document(&mut self) -> Option<Node> {
+        loop {
+            let error = match self.next_document() {
+                Ok(document) => return document,
+                Err(error) => error,
+            };
+            let (text, failed_at) = (&self.source.text, self.diagnostics.push(error).span.as_ref()?.range.start);
+            let from = text.floor_char_boundary(failed_at.saturating_sub(1).max(self.byte_at(self.first)));
+            let next = from + text[from..].find("\n---").filter(|_| !self.extent.is_too_large())? + 1;
+            self.first = self.byte_offsets.binary_search(&(next as u32)).unwrap_or(next);
+            self.parser = Parser::new_from_str(&text[next..]);
+            self.anchors.clear();
         }
     }
 
@@ -134,13 +169,14 @@ impl<'a> Reader<'a> {
     /// Nothing, at the end of a sequence or a map.
     fn next_node(&mut self, depth: usize) -> Result<Option<Node>, Diagnostic> {
         let (event, mut span) = self.next_event()?;
-        if depth > MAX_DEPTH {
+        let aliased = if let Event::Alias(anchor) = &event { self.anchors.get(anchor).cloned() } else { None };
+        if depth + aliased.as_ref().map_or(0, |(node, _)| node.height) > MAX_DEPTH {
             return Err(Diagnostic::error(&span, format!("this is nested more than {MAX_DEPTH} levels deep")));
         }
         let before = self.extent;
         let (content, anchor, tag) = match event {
-            Event::Alias(anchor) => {
-                let Some((node, extent)) = self.anchors.get(&anchor).cloned() else {
+            Event::Alias(_) => {
+                let Some((node, extent)) = aliased else {
                     return Err(Diagnostic::error(&span, "an alias cannot stand inside its own anchor"));
                 };
                 self.grow(extent, &span)?;
@@ -157,9 +193,13 @@ impl<'a> Reader<'a> {
         if tag.is_some() {
             self.diagnostics.error(&span, "YAML reads `!` as a tag and drops it").help("put the value in quotes");
         }
-        let bytes = if let Content::Scalar(text, _) = &content { text.len() } else { 0 };
+        let (bytes, height) = match &content {
+            Content::Scalar(text, _) => (text.len(), None),
+            Content::Sequence(items) => (0, items.iter().map(|item| item.height + 1).max()),
+            Content::Map(entries) => (0, entries.iter().map(|(_, value)| value.height + 1).max()),
+        };
         self.grow(Extent { nodes: 1, bytes }, &span)?;
-        let node = Node { span, content: Rc::new(content) };
+        let node = Node { span, content: Rc::new(content), height: height.unwrap_or(0) };
         if anchor != 0 {
             let extent = Extent { nodes: self.extent.nodes - before.nodes, bytes: self.extent.bytes - before.bytes };
             self.anchors.insert(anchor, (node.clone(), extent));
@@ -169,7 +209,7 @@ impl<'a> Reader<'a> {
 
     fn grow(&mut self, by: Extent, span: &Span) -> Result<(), Diagnostic> {
         self.extent = Extent { nodes: self.extent.nodes + by.nodes, bytes: self.extent.bytes + by.bytes };
-        if self.extent.nodes > MAX_NODES || self.extent.bytes > MAX_EXPANDED_BYTES {
+        if self.extent.is_too_large() {
             let limit = format!("{MAX_NODES} values or {} MB", MAX_EXPANDED_BYTES >> 20);
             let message = format!("with its aliases written out, this file is over the limit of {limit}");
             return Err(Diagnostic::error(span, message).with_help("split the file".to_owned()));
@@ -198,7 +238,10 @@ impl<'a> Reader<'a> {
                 self.diagnostics.error(&key.span, "a key must be plain text");
                 continue;
             };
-            if seen.insert(name.to_uppercase()) {
+            if entries.last_mut().is_some_and(|(_, previous)| rejoin(previous, &key)) {
+                let help = "put the value in quotes, as in `{type: \"number(10,2)\"}`";
+                self.diagnostics.error(&key.span, "inside `{…}` YAML splits at every comma").help(help);
+            } else if seen.insert(name.to_uppercase()) {
                 entries.push((key, value));
             } else {
                 let help = "remove or rename one; put `---` between two definitions";
@@ -225,4 +268,17 @@ impl<'a> Reader<'a> {
         };
         Diagnostic::error(&span, format!("this is not valid YAML: {}", error.info())).with_help(help.to_owned())
     }
+}
+
+/// If `key` is only the rest of `value` after a comma, mends the value so that the slip causes no other error.
+fn rejoin(value: &mut Node, key: &Node) -> bool {
+    let (source, start, end) = (&key.span.source, value.span.range.end, key.span.range.end);
+    let was_split = matches!(*value.content, Content::Scalar(_, ScalarStyle::Plain))
+        && source.text.get(start..key.span.range.start).is_some_and(|between| between.trim() == ",")
+        && source.text[end..].trim_start().starts_with([',', '}']);
+    if was_split {
+        value.span.range.end = end;
+        value.content = Rc::new(Content::Scalar(value.span.text().to_owned(), ScalarStyle::Plain));
+    }
+    was_split
 }
