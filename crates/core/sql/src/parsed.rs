@@ -1,16 +1,19 @@
 //! One statement as a tree that can be changed and printed again.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{self, Expr, Ident, ObjectName, Statement, visit_expressions_mut};
 use sqlparser::dialect::{PostgreSqlDialect, SQLiteDialect};
 use sqlparser::parser::Parser;
 
-use crate::lexer::{Kind, parameter_index, tokens};
+use crate::lexer::{Kind, Token, parameter_index, tokens};
 use crate::{Dialect, TableName};
 
 /// Operators in a row make a tree as deep as they are many, and cloning or dropping it recurses.
 const MAX_OPERATORS: usize = 1000;
+/// The parser lacks `NOT GLOB`, and SQLite lacks this.
+const GLOB_STAND_IN: &str = "ILIKE";
 
 #[derive(Debug, Clone)]
 pub struct Parsed {
@@ -31,6 +34,10 @@ impl Parsed {
                     strings.push(token.text.to_owned());
                 }
                 Kind::Comment => text.push(' '),
+                Kind::Word if dialect == Dialect::Sqlite && token.is(GLOB_STAND_IN) => {
+                    return Err(format!("SQLite has no {GLOB_STAND_IN}"));
+                }
+                Kind::Word if dialect == Dialect::Sqlite => text += &respell(token.text),
                 _ => text += token.text,
             }
             let chains = token.kind == Kind::Symbol || ["AND", "OR", "UNION"].iter().any(|word| token.is(word));
@@ -45,7 +52,9 @@ impl Parsed {
             }
         }
         let parsed = match dialect {
-            Dialect::Sqlite => Parser::parse_sql(&SQLiteDialect {}, &text),
+            // The parser knows some of what SQLite took from PostgreSQL, such as `MATERIALIZED`, only there.
+            Dialect::Sqlite => Parser::parse_sql(&SQLiteDialect {}, &text)
+                .or_else(|error| Parser::parse_sql(&PostgreSqlDialect {}, &text).map_err(|_| error)),
             Dialect::Postgres => Parser::parse_sql(&PostgreSqlDialect {}, &text),
         };
         let statements = parsed.map_err(|error| {
@@ -68,7 +77,11 @@ impl Parsed {
     /// The SQL of the statement or of a part of it.
     pub(crate) fn print(&self, part: &dyn std::fmt::Display) -> String {
         let text = part.to_string();
-        tokens(&text, self.dialect).map(|token| self.string(token.text).unwrap_or(token.text)).collect()
+        let is_glob = |token: &Token| self.dialect == Dialect::Sqlite && token.is(GLOB_STAND_IN);
+        let tokens = tokens(&text, self.dialect);
+        tokens
+            .map(|token| if is_glob(&token) { "GLOB" } else { self.string(token.text).unwrap_or(token.text) })
+            .collect()
     }
 
     /// The string constant, quotes and all, that stood where the parser saw `stand_in`.
@@ -95,6 +108,17 @@ impl Parsed {
             Expr::Nested(inner) => self.column(inner),
             _ => None,
         }
+    }
+}
+
+/// A word of SQLite's that the parser would misread, in a form that it knows.
+fn respell(word: &str) -> Cow<'_, str> {
+    let hexadecimal = word.strip_prefix("0x").or(word.strip_prefix("0X"));
+    match hexadecimal.and_then(|digits| u64::from_str_radix(&digits.replace('_', ""), 16).ok()) {
+        Some(bits) => format!("({})", bits.cast_signed()).into(),
+        None if word.eq_ignore_ascii_case("ISNULL") => "IS NULL".into(),
+        None if word.eq_ignore_ascii_case("GLOB") => GLOB_STAND_IN.into(),
+        None => word.into(),
     }
 }
 

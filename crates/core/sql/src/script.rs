@@ -93,6 +93,14 @@ pub fn target(sql: &str, dialect: Dialect) -> Option<TableName> {
     }
 }
 
+/// For a statement that creates or drops a table or a view: whether a later session would find it.
+pub fn leaves_table(sql: &str, dialect: Dialect) -> Option<bool> {
+    let words: Vec<_> = code(sql, dialect).take(4).map(|(token, _)| token).collect();
+    let opening = &words[..words.iter().position(|word| word.is("TABLE") || word.is("VIEW"))?];
+    let has = |wanted: &str| opening.iter().any(|word| word.is(wanted));
+    (has("CREATE") || has("DROP")).then(|| !has("DROP") && !has("TEMP") && !has("TEMPORARY"))
+}
+
 /// The definition of one column inside SQLite's `CREATE TABLE` text, after its name.
 pub fn column_definition(create_table: &str, column: &str) -> Option<Range<usize>> {
     let inside = create_table.find('(')? + 1;

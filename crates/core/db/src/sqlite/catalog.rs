@@ -58,6 +58,8 @@ fn type_name(field_type: FieldType) -> String {
     match field_type {
         FieldType::Char(length) => format!("VARCHAR({length})"),
         FieldType::Number { precision, scale } => format!("REAL({precision},{scale})"),
+        FieldType::Integer => "BIGINT".into(),
+        FieldType::DateTime => "DATETIME(6)".into(),
         other => other.to_string().to_ascii_uppercase(),
     }
 }
@@ -65,6 +67,7 @@ fn type_name(field_type: FieldType) -> String {
 /// The checks use only what SQLite 3.40 has, so they hold for every client.
 pub(super) fn column_sql(column: &ColumnSpec) -> String {
     let name = quote(&column.name);
+    let is_time = format!("(time({name}) IS NULL) = ({name} IS NULL)");
     let check = match column.field_type {
         FieldType::Text => return format!("TEXT{}", column.constraints()),
         FieldType::Char(length) => format!("length({name}) <= {length}"),
@@ -72,8 +75,11 @@ pub(super) fn column_sql(column: &ColumnSpec) -> String {
         FieldType::Number { precision, scale } => format!("{name} > -1e{0} AND {name} < 1e{0}", precision - scale),
         FieldType::Boolean => format!("{name} IN (0, 1)"),
         FieldType::Date => format!("{name} IS date({name}, '+0 days')"),
-        FieldType::Time => format!("{name} GLOB '[0-2][0-9]:[0-5][0-9]*'"),
-        FieldType::DateTime => format!("substr({name}, 1, 10) IS date(substr({name}, 1, 10), '+0 days')"),
+        FieldType::Time => format!("{name} GLOB '[0-2][0-9]:[0-5][0-9]*' AND {is_time}"),
+        FieldType::DateTime => format!(
+            "substr({name}, 1, 10) IS date(substr({name}, 1, 10), '+0 days') AND {is_time} \
+             AND substr({name}, 11) NOT GLOB '*[-+Zz]*'"
+        ),
     };
     format!("{}{} CHECK ({check})", type_name(column.field_type), column.constraints())
 }

@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use rusqlite::functions::{Aggregate, Context, FunctionFlags, WindowAggregate};
 use rusqlite::types::{Value as Output, ValueRef};
 
-use super::values::{from_sqlite, to_real, to_tagged};
+use super::values::{from_sqlite, to_real, to_tagged, too_long};
 
 type Outcome<T = Value> = Result<T, ValueError>;
 type Unary = fn(Value) -> Outcome;
@@ -17,8 +17,10 @@ type Binary = fn(Value, Value) -> Outcome;
 const PURE: FunctionFlags = FunctionFlags::SQLITE_UTF8.union(FunctionFlags::SQLITE_DETERMINISTIC);
 
 pub(super) fn register(connection: &Connection) -> rusqlite::Result<()> {
-    let unary: [(&str, Unary); 10] = [
+    let unary: [(&str, Unary); 12] = [
         ("round", |x| rescale(x, 0.into(), Decimal::round)),
+        ("abs", |x| if decimal(&x)? < Decimal::ZERO { subtract(0.into(), x) } else { add(0.into(), x) }),
+        ("as_time", |x| Ok(FieldType::Time.fit(x.clone()).unwrap_or(x))),
         ("date", |x| FieldType::Date.fit(x)),
         ("time", |x| FieldType::Time.fit(x)),
         ("datetime", |x| FieldType::DateTime.fit(x)),
@@ -118,9 +120,17 @@ fn fit(context: &mut Context) -> rusqlite::Result<Output> {
     let named =
         |error: ValueError| failed(format!("{}: {error}", context.get::<String>(2).unwrap_or_default().trim_end()));
     match fitted.map_err(named)? {
+        // A float with more than 15 digits was rounded on its way here.
+        Value::Number(number) if number.whole_digits() + number.parts().1 > 15 && is_long_float(context.get_raw(0)) => {
+            Err(named(too_long(number)))
+        }
         Value::Number(number) => Ok(Output::Real(to_real(number).map_err(named)?)),
         other => finish(Ok(other)),
     }
+}
+
+fn is_long_float(value: ValueRef) -> bool {
+    matches!(value, ValueRef::Real(real) if Decimal::from_f64(real).is_ok_and(|number| number.to_f64() != real))
 }
 
 fn decimal(value: &Value) -> Outcome<Decimal> {
@@ -160,6 +170,7 @@ fn add(a: Value, b: Value) -> Outcome {
             let days = jiff::Span::new().try_days(*days).map_err(|_| ValueError::OutOfRange)?;
             date.checked_add(days).map(Value::Date).map_err(|_| ValueError::OutOfRange)
         }
+        (None, Value::Text(_)) if date(&b).is_some() => add(b, a),
         _ => calculate(a, b, i64::checked_add, Decimal::plus),
     }
 }
@@ -179,6 +190,10 @@ fn rescale(value: Value, scale: Value, how: fn(Decimal, i32) -> Outcome<Decimal>
 
 /// With at least `scale` decimal places, and no more than the number needs.
 fn number_text(value: Value, scale: Value) -> Outcome {
+    // SQLite lets a column of numbers hold text.
+    if value.as_str().is_some() {
+        return Ok(value);
+    }
     let number = decimal(&value)?.normalized();
     let places = i64::from(number.parts().1).max(scale.as_int().unwrap_or_default());
     Ok(rescale(number.into(), places.into(), Decimal::round).unwrap_or(number.into()).to_string().into())
@@ -237,7 +252,9 @@ impl Running {
     fn take(&mut self, context: &Context, combine: Binary, step: i64) -> rusqlite::Result<()> {
         let value = argument(context, 0).map_err(failed)?;
         if !value.is_null() {
-            self.sum = combine(std::mem::take(&mut self.sum), value).map_err(failed)?;
+            // A sum of integers may outgrow them.
+            let sum = combine(self.sum.clone(), value.clone()).or_else(|_| combine(decimal(&self.sum)?.into(), value));
+            self.sum = sum.map_err(failed)?;
             self.count += step;
         }
         Ok(())
@@ -250,7 +267,7 @@ impl Aggregate<Running, Output> for Total {
     }
 
     fn step(&self, context: &mut Context, running: &mut Running) -> rusqlite::Result<()> {
-        running.take(context, add, 1)
+        running.take(context, |a, b| calculate(a, b, i64::checked_add, Decimal::plus), 1)
     }
 
     fn finalize(&self, _: &mut Context, mut running: Option<Running>) -> rusqlite::Result<Output> {

@@ -29,7 +29,11 @@ pub(super) fn to_real(number: Decimal) -> Result<f64, ValueError> {
     if number.survives_f64() {
         return Ok(number.to_f64());
     }
-    Err(ValueError::DoesNotFit { value: number.to_string(), target: "SQLite's 15 digits".into() })
+    Err(too_long(number))
+}
+
+pub(super) fn too_long(number: Decimal) -> ValueError {
+    ValueError::DoesNotFit { value: number.to_string(), target: "SQLite's 15 digits".into() }
 }
 
 pub(super) fn to_tagged(number: Decimal) -> Vec<u8> {

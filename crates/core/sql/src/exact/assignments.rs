@@ -38,11 +38,6 @@ impl Rewriter<'_> {
         }
     }
 
-    /// The engine reads full decimals, so a result that nothing in the query compares need not become a REAL.
-    pub(super) fn keep_results_exact(&self, query: &mut Query) {
-        results(query).into_iter().flatten().for_each(keep_exact);
-    }
-
     fn columns_named<'t>(&self, names: &[ObjectName], table: &'t Table) -> Vec<Option<&'t Column>> {
         names.iter().map(|name| table.column(&self.parsed.table_name(name).name).ok().flatten()).collect()
     }
@@ -101,6 +96,11 @@ impl Rewriter<'_> {
             _ => parameter(value).is_some() && self.type_of(value).is_some_and(|bound| field_type.holds(bound)),
         }
     }
+}
+
+/// The engine reads full decimals, so a result that nothing in the query compares need not become a REAL.
+pub(super) fn keep_results_exact(query: &mut Query) {
+    results(query).into_iter().flatten().for_each(keep_exact);
 }
 
 /// The result expressions of a query in which changing them changes nothing else.

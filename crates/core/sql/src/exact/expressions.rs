@@ -3,17 +3,17 @@
 use backshift_value::{Decimal, FieldType};
 use sqlparser::ast::{
     self, BinaryOperator as Op, DataType, ExactNumberInfo, Expr, Function, FunctionArg, FunctionArgExpr,
-    FunctionArgumentList, FunctionArguments, Ident, ObjectName, UnaryOperator,
+    FunctionArgumentList, FunctionArguments, Ident, InTarget, ObjectName, UnaryOperator,
 };
 
+use super::assignments::keep_results_exact;
 use super::{Rewriter, type_code};
-use crate::parsed::{parameter, take, verbatim};
+use crate::parsed::{take, verbatim};
 
 const REAL: &str = "backshift_real";
-
-pub(super) fn decimal(scale: u8) -> FieldType {
-    FieldType::Number { precision: FieldType::MAX_PRECISION, scale: scale.min(FieldType::MAX_PRECISION) }
-}
+/// The functions that take and give full decimals, each as `backshift_NAME`.
+const EXACT: [&str; 7] =
+    ["sum", "avg", "round", "abs", "backshift_truncate", "backshift_seconds_between", "backshift_number_text"];
 
 impl Rewriter<'_> {
     pub(super) fn rewrite_expression(&self, expr: &mut Expr) {
@@ -33,12 +33,15 @@ impl Rewriter<'_> {
                 _ => {}
             },
             Expr::Between { expr, low, high, .. } => self.compare_as_times(&mut [expr, low, high]),
+            Expr::In { expr, target: InTarget::List(list), .. } => {
+                self.compare_as_times(&mut list.iter_mut().chain([&mut **expr]).collect::<Vec<_>>());
+            }
             Expr::UnaryOp { op: UnaryOperator::Minus, expr: operand } if is_calculated(operand) => {
                 *expr = calculate("backshift_subtract", [&mut number(0), operand]);
             }
             Expr::Function(function) => {
                 let name = function.name.to_string().to_ascii_lowercase();
-                if ["sum", "avg", "round", "backshift_truncate", "backshift_seconds_between"].contains(&name.as_str()) {
+                if EXACT.contains(&name.as_str()) {
                     function.name = function_name(&format!("backshift_{}", name.trim_start_matches("backshift_")));
                     // DISTINCT compares its values, so they must stay numbers.
                     if !matches!(&function.args, FunctionArguments::List(list) if list.duplicate_treatment.is_some()) {
@@ -60,45 +63,6 @@ impl Rewriter<'_> {
         }
     }
 
-    /// The type of an expression, where its form shows it.
-    pub(super) fn type_of(&self, expr: &Expr) -> Option<FieldType> {
-        if let Some(index) = parameter(expr) {
-            return *self.parameters.get(index)?;
-        }
-        if let Some(column) = self.parsed.column(expr) {
-            return *self.columns.get(&column.as_str().into())?;
-        }
-        match expr {
-            Expr::Nested(inner) | Expr::UnaryOp { op: UnaryOperator::Minus, expr: inner } => self.type_of(inner),
-            Expr::Value(value) => match &value.value {
-                ast::Value::Number(digits, _) if digits.parse::<i64>().is_ok() => Some(FieldType::Integer),
-                ast::Value::Number(digits, _) => {
-                    Some(decimal(digits.parse::<Decimal>().ok()?.parts().1.try_into().ok()?))
-                }
-                _ => None,
-            },
-            Expr::Function(function) => self.result_type(function),
-            _ => None,
-        }
-    }
-
-    fn result_type(&self, function: &Function) -> Option<FieldType> {
-        let name = function.name.to_string().to_ascii_lowercase();
-        let scales = || arguments(function).filter_map(|argument| self.scale(argument));
-        let constant =
-            |index| arguments(function).nth(index).and_then(|argument| argument.to_string().parse::<i64>().ok());
-        match name.trim_start_matches("backshift_") {
-            "real" | "sum" | "min" | "max" | "abs" | "coalesce" | "ifnull" => self.type_of(arguments(function).next()?),
-            "add" | "subtract" | "remainder" => scales().max().map(decimal),
-            "multiply" => scales().reduce(u8::saturating_add).map(decimal),
-            "avg" | "divide_decimals" | "seconds_between" => Some(decimal(0)),
-            "round" | "truncate" => Some(decimal(constant(1).and_then(|scale| scale.try_into().ok()).unwrap_or(0))),
-            "fit" => super::type_of_code(constant(1)?),
-            "datetime" | "add_minutes" => Some(FieldType::DateTime),
-            _ => None,
-        }
-    }
-
     /// Whether it is a sum or product of integer parameters and constants, and so an integer or an error.
     pub(super) fn is_whole(&self, expr: &Expr) -> bool {
         const CLOSED: [&str; 4] = [REAL, "backshift_add", "backshift_subtract", "backshift_multiply"];
@@ -109,10 +73,6 @@ impl Rewriter<'_> {
             Expr::Nested(inner) => self.is_whole(inner),
             _ => matches!(expr, Expr::Value(_)) && self.type_of(expr) == Some(FieldType::Integer),
         }
-    }
-
-    fn scale(&self, expr: &Expr) -> Option<u8> {
-        if let FieldType::Number { scale, .. } = self.type_of(expr)? { Some(scale) } else { None }
     }
 
     /// A REAL has forgotten that it was `12.50`.
@@ -126,35 +86,20 @@ impl Rewriter<'_> {
     /// Times compare as text, so a date or a constant beside one is given its spelling.
     fn compare_as_times(&self, sides: &mut [&mut Expr]) {
         if sides.iter().any(|side| self.type_of(side) == Some(FieldType::DateTime)) {
-            for side in sides.iter_mut().filter(|side| self.type_of(side) != Some(FieldType::DateTime)) {
+            for side in sides.iter_mut().filter(|side| !self.is_normal_moment(side)) {
                 **side = call("backshift_as_moment", vec![take(side)]);
             }
+        } else if sides.iter().any(|side| self.type_of(side) == Some(FieldType::Time)) {
+            sides.iter_mut().for_each(|side| **side = call("backshift_as_time", vec![take(side)]));
         }
     }
-}
-
-/// The parser ranks `->` below arithmetic, as PostgreSQL does. SQLite ranks it above.
-pub(super) fn regroup_json_operators(expr: &mut Expr) {
-    let is_arithmetic = |op: &Op| matches!(op, Op::Plus | Op::Minus | Op::Multiply | Op::Divide | Op::Modulo);
-    let Expr::BinaryOp { left, op: Op::Arrow | Op::LongArrow, right } = expr else { return };
-    let mut outer = match (&**left, &**right) {
-        (_, Expr::BinaryOp { op, .. }) if is_arithmetic(op) => (take(right), false),
-        (Expr::BinaryOp { op, .. }, _) if is_arithmetic(op) => (take(left), true),
-        _ => return,
-    };
-    if let (Expr::BinaryOp { left: outer_left, right: outer_right, .. }, from_left) = &mut outer {
-        let (operand, place) = if *from_left { (left, outer_right) } else { (right, outer_left) };
-        **operand = take(place);
-        **place = take(expr);
-        regroup_json_operators(place);
-    }
-    *expr = outer.0;
 }
 
 /// Lets a calculation hand over its full decimal instead of a REAL.
 pub(super) fn keep_exact(expr: &mut Expr) {
     match expr {
         Expr::Nested(inner) => keep_exact(inner),
+        Expr::Subquery(query) => keep_results_exact(query),
         Expr::Case { conditions, else_result, .. } => {
             conditions.iter_mut().map(|when| &mut when.result).chain(else_result.as_deref_mut()).for_each(keep_exact);
         }
@@ -198,12 +143,11 @@ fn cast_type(data_type: &DataType) -> Option<FieldType> {
     }
 }
 
+/// Whether it could have more digits than a REAL keeps.
 fn is_calculated(expr: &Expr) -> bool {
-    match expr {
-        Expr::Nested(inner) => is_calculated(inner),
-        Expr::Function(function) => function.name.to_string() == REAL,
-        _ => false,
-    }
+    let mut exact = expr.clone();
+    keep_exact(&mut exact);
+    exact != *expr
 }
 
 fn calculate(function: &str, operands: [&mut Expr; 2]) -> Expr {
@@ -234,7 +178,7 @@ fn call(name: &str, arguments: Vec<Expr>) -> Expr {
     })
 }
 
-fn arguments(function: &Function) -> impl Iterator<Item = &Expr> {
+pub(super) fn arguments(function: &Function) -> impl Iterator<Item = &Expr> {
     let list = if let FunctionArguments::List(list) = &function.args { &list.args[..] } else { &[] };
     list.iter().filter_map(|argument| match argument {
         FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),

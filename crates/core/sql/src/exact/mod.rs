@@ -6,24 +6,32 @@
 
 mod assignments;
 mod expressions;
+mod precedence;
+mod types;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use backshift_definitions::Name;
 use backshift_value::FieldType;
-use sqlparser::ast::{Statement, visit_relations, visit_statements_mut};
+use sqlparser::ast::{
+    Delete, Ident, Insert, SelectItem, SetExpr, Statement, Update, visit_relations, visit_statements_mut,
+};
 
-use crate::parsed::each_expression;
-use crate::{Dialect, Parsed, Table, TableName};
+use crate::parsed::{each_expression, take};
+use crate::{Dialect, Parsed, Table, TableName, quote};
+use types::Types;
 
 struct Rewriter<'a> {
     parsed: &'a Parsed,
     parameters: &'a [Option<FieldType>],
     tables: HashMap<TableName, Arc<Table>>,
-    /// The columns of all the statement's tables. A name that has two types there has none here.
-    columns: HashMap<Name, Option<FieldType>>,
+    /// The columns of all the statement's tables.
+    columns: Types,
+    aliases: Types,
+    /// Each column with its declared type, in capitals.
+    declared: HashSet<(Name, String)>,
 }
 
 /// The statement for SQLite to run, or why it cannot be read.
@@ -33,7 +41,8 @@ pub fn rewrite(
     find_table: &mut dyn FnMut(&TableName) -> Option<Arc<Table>>,
 ) -> Result<String, String> {
     let parsed = Parsed::new(sql, Dialect::Sqlite)?;
-    let mut rewriter = Rewriter { parsed: &parsed, parameters, tables: HashMap::new(), columns: HashMap::new() };
+    let (tables, columns, aliases, declared) = Default::default();
+    let mut rewriter = Rewriter { parsed: &parsed, parameters, tables, columns, aliases, declared };
     let _: ControlFlow<()> = visit_relations(&parsed.statement, |name| {
         let name = parsed.table_name(name);
         if let Some(table) = find_table(&name) {
@@ -41,31 +50,53 @@ pub fn rewrite(
         }
         ControlFlow::Continue(())
     });
+    rewriter.learn_aliases();
     let mut statement = parsed.statement.clone();
-    each_expression(&mut statement, expressions::regroup_json_operators);
+    let written = result_items(&mut statement).to_vec();
+    each_expression(&mut statement, precedence::regroup);
     each_expression(&mut statement, |expr| rewriter.rewrite_expression(expr));
     let _: ControlFlow<()> = visit_statements_mut(&mut statement, |statement| {
         rewriter.fit_assignments(statement);
         ControlFlow::Continue(())
     });
     if let Statement::Query(query) = &mut statement {
-        rewriter.keep_results_exact(query);
+        assignments::keep_results_exact(query);
+    }
+    // SQLite names a column after its text, which should be the author's.
+    for (item, written) in
+        result_items(&mut statement).iter_mut().zip(&written).filter(|(item, written)| item != written)
+    {
+        if let SelectItem::UnnamedExpr(expr) = item {
+            *item = SelectItem::ExprWithAlias { expr: take(expr), alias: Ident::new(quote(&parsed.print(written))) };
+        }
     }
     Ok(if statement == parsed.statement { sql.to_owned() } else { parsed.print(&statement) })
+}
+
+fn result_items(statement: &mut Statement) -> &mut [SelectItem] {
+    fn of_query(body: &mut SetExpr) -> &mut [SelectItem] {
+        match body {
+            SetExpr::Select(select) => &mut select.projection,
+            SetExpr::SetOperation { left, .. } => of_query(left),
+            SetExpr::Insert(write) | SetExpr::Update(write) | SetExpr::Delete(write) => result_items(write),
+            _ => &mut [],
+        }
+    }
+    match statement {
+        Statement::Query(query) => of_query(&mut query.body),
+        Statement::Insert(Insert { returning, .. })
+        | Statement::Update(Update { returning, .. })
+        | Statement::Delete(Delete { returning, .. }) => returning.as_deref_mut().unwrap_or_default(),
+        _ => &mut [],
+    }
 }
 
 impl Rewriter<'_> {
     fn add_table(&mut self, name: TableName, table: Arc<Table>) {
         for column in &table.columns {
             let unsized_decimal = ["NUM", "DEC"].iter().any(|start| column.declared.to_uppercase().starts_with(start));
-            let field_type = column.field_type.or(unsized_decimal.then_some(expressions::decimal(0)));
-            let known = self.columns.entry(column.name.clone()).or_insert(field_type);
-            *known = match (*known, field_type) {
-                (Some(FieldType::Number { scale, .. }), Some(FieldType::Number { scale: other, .. })) => {
-                    Some(expressions::decimal(scale.min(other)))
-                }
-                (known, _) => known.filter(|_| known == field_type),
-            };
+            self.columns.add(column.name.clone(), column.field_type.or(unsized_decimal.then_some(types::decimal(0))));
+            self.declared.insert((column.name.clone(), column.declared.to_uppercase()));
         }
         self.tables.insert(name, table);
     }

@@ -59,8 +59,17 @@ const PATTERNS: &[(&str, &str, Option<&str>)] = &[
     ("SelectNoTable", "(SELECT 1 AS dummy) AS backshift_dummy", None),
     ("ResolveMetaSQL", "{0}", None),
     ("TextIn", "{0}", None),
-    ("Substring", "substr({0}, CAST({1} AS integer), CAST({2} AS integer))", None),
-    ("TrimSubstr", "rtrim(substr({0}, CAST({1} AS integer), CAST({2} AS integer)))", None),
+    // SQLite would count a negative start from the end.
+    (
+        "Substring",
+        "substr({0}, CAST({1} AS integer), CAST({2} AS integer))",
+        Some("substr({0}, max(round({1}), 1), max(round({2}) + min(round({1}) - 1, 0), 0))"),
+    ),
+    (
+        "TrimSubstr",
+        "rtrim(substr({0}, CAST({1} AS integer), CAST({2} AS integer)))",
+        Some("rtrim(substr({0}, max(round({1}), 1), max(round({2}) + min(round({1}) - 1, 0), 0)))"),
+    ),
     ("Upper", "upper({0})", Some("backshift_upper({0})")),
     ("NumToChar", "CAST(trim_scale(CAST({0} AS numeric)) AS text)", Some("backshift_number_text({0}, 0)")),
     ("BinarySort", "({0}) COLLATE \"C\"", Some("({0}) COLLATE BINARY")),
