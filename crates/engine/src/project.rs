@@ -1,6 +1,7 @@
 //! Loading a project's files into its definitions.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -36,6 +37,8 @@ pub(crate) struct Project {
     pub diagnostics: Diagnostics,
     /// Every record was read without a mistake, so a database can be compared with them.
     pub records_are_sound: bool,
+    /// The definitions that share `backshift.yaml` with the settings.
+    beside_settings: Vec<Range<usize>>,
 }
 
 pub(crate) fn hash(text: &str) -> String {
@@ -92,7 +95,7 @@ impl Project {
     fn load(folder: Folder, settings: ProjectDef, paths: Vec<String>, mut diagnostics: Diagnostics) -> Self {
         let (mut definitions, mut manifest, mut places) =
             (Definitions::default(), Manifest::default(), BTreeMap::new());
-        let mut about_records = Diagnostics::default();
+        let (mut about_records, mut beside_settings) = (Diagnostics::default(), Vec::new());
         for path in &paths {
             let Some(source) = about_records.take(folder.read(path).map_err(Diagnostic::unplaced)) else { continue };
             for document in parse(&source, &mut about_records) {
@@ -106,6 +109,7 @@ impl Project {
                     && document.kind != "project"
                 {
                     manifest.definitions.insert(label(&document), hash(document.text()));
+                    beside_settings.extend((path == PROJECT_FILE).then(|| document.span().range.clone()));
                 }
             }
         }
@@ -128,7 +132,8 @@ impl Project {
             &mut diagnostics,
         );
         manifest.definition_files = paths;
-        let mut project = Self { folder, settings, programs, manifest, diagnostics, records_are_sound };
+        let mut project =
+            Self { folder, settings, programs, manifest, diagnostics, records_are_sound, beside_settings };
         project.manifest.files = project.stored_texts().map(|(path, text)| (path, hash(&text))).collect();
         project
     }
@@ -137,6 +142,10 @@ impl Project {
     pub fn stored_texts(&self) -> impl Iterator<Item = (String, String)> {
         self.folder.sources().into_iter().map(|source| {
             let mut text = source.public_text();
+            // What only looks like a password in a program is part of the program.
+            for range in self.beside_settings.iter().filter(|_| source.path == PROJECT_FILE) {
+                text.replace_range(range.clone(), &source.text[range.clone()]);
+            }
             if let Some(database) =
                 self.settings.database.as_ref().filter(|database| Arc::ptr_eq(&database.span.source, &source))
             {

@@ -64,9 +64,18 @@ impl Runtime for Catalog<'_> {
     }
 }
 
-fn shape_of(record: &Record, table: &TableName, query: Option<String>) -> Shape {
+fn shape_of(record: &Record, table: &TableName, query: Option<String>, old: Option<&Shape>) -> Shape {
     let columns = record.fields.iter().map(|field| ColumnSpec::of(record, field)).collect();
-    Shape { table: table.clone(), columns, indexes: record.indexes.clone(), query }
+    let former = old.iter().flat_map(|old| old.columns.iter().chain(&old.retired));
+    let retired = former.filter(|column| record.field(&column.name).is_none()).map(store::retire).collect();
+    Shape {
+        table: table.clone(),
+        columns,
+        retired,
+        has_key: !record.keys.is_empty(),
+        indexes: record.indexes.clone(),
+        query,
+    }
 }
 
 impl Build {
@@ -102,7 +111,7 @@ impl Build {
                     .compare()?,
                     None => vec![(Step::Create, format!("create the table {name}"))],
                 };
-                let shape = shape_of(record, name, None);
+                let shape = shape_of(record, name, None, old);
                 if !steps.is_empty() || (*name == record.table && old != Some(&shape)) {
                     build.tables.push(TablePlan { record: record.clone(), shape, steps });
                 }
@@ -113,15 +122,18 @@ impl Build {
             |view| (&view.shape.table.name, view.shape.query.as_deref().unwrap_or_default()),
             dialect,
         );
+        let tables_with = |wanted: fn(&Step) -> bool| -> Vec<_> {
+            let tables = build.tables.iter().filter(|table| table.steps.iter().any(|(step, _)| wanted(step)));
+            tables.map(|table| table.shape.table.name.clone()).collect()
+        };
         // PostgreSQL changes no column under a view, and drops no view under another.
-        let altered = build
-            .tables
-            .iter()
-            .filter(|table| table.steps.iter().any(|(step, _)| matches!(step, Step::AlterColumn(..))));
-        let mut disturbed: Vec<_> = altered.map(|table| table.shape.table.name.clone()).collect();
+        let mut disturbed = tables_with(|step| matches!(step, Step::AlterColumn(..)));
+        // On SQLite a view's `*` takes in new columns.
+        let grown = tables_with(|step| matches!(step, Step::AddColumn(_)));
         for view in &mut build.views {
             let query = view.built.as_ref().and_then(|built| built.query.as_deref()).unwrap_or_default();
-            view.rebuild |= disturbed.iter().any(|name| views::mentions(query, name, dialect));
+            let reads = |names: &[String]| names.iter().any(|name| views::mentions(query, name, dialect));
+            view.rebuild |= reads(&disturbed) || (reads(&grown) && views::selects_all(query, dialect));
             disturbed.extend(view.rebuild.then(|| view.shape.table.name.clone()));
         }
         build.views.retain(|view| view.rebuild);
@@ -129,7 +141,7 @@ impl Build {
     }
 
     fn plan_view(&mut self, db: &mut Db, record: &Arc<Record>, query: String, old: Option<&Shape>) -> Result<()> {
-        let (shape, existing) = (shape_of(record, &record.table, Some(query)), db.table(&record.table)?);
+        let (shape, existing) = (shape_of(record, &record.table, Some(query), None), db.table(&record.table)?);
         let built = old
             .filter(|old| old.query.is_some() && existing.as_ref().is_some_and(|existing| existing.is_view))
             .cloned();
@@ -188,7 +200,9 @@ impl Build {
             }
         }
         for ViewPlan { record, shape, .. } in &self.views {
-            db.create_view(record, shape.query.as_deref().unwrap_or_default())
+            let query = shape.query.as_deref().unwrap_or_default();
+            views::compile(db, record, query)
+                .and_then(|()| db.create_view(record, query))
                 .map_err(|error| failed(error, "build the view", record))?;
             store::save(db, shape)?;
         }
@@ -217,18 +231,9 @@ impl Build {
         for ViewPlan { record, shape, .. } in &self.views {
             let query = shape.query.as_deref().unwrap_or_default();
             if !unknown.iter().any(|table| views::mentions(query, &table.name, db.dialect()))
-                && let Err(error) = db
-                    .prepare(query, &[])
-                    .map(|prepared| prepared.columns.len())
-                    .map_err(|error| error.message)
-                    .and_then(|columns| {
-                        (columns == record.fields.len()).then_some(()).ok_or(format!(
-                            "the view has {} fields, but its query has {columns} columns",
-                            record.fields.len()
-                        ))
-                    })
+                && let Err(error) = views::compile(db, record, query)
             {
-                diagnostics.error(record.query.as_ref().map_or(&record.span, |text| &text.span), error);
+                diagnostics.error(record.query.as_ref().map_or(&record.span, |text| &text.span), error.message);
             }
         }
         Ok(unknown)

@@ -6,7 +6,7 @@ use backshift_exec::Result;
 use backshift_sql::{Column, Index, Record, RecordKind, Table, quote};
 use backshift_value::FieldType;
 
-use crate::store::Shape;
+use crate::store::{Shape, retire};
 
 pub(crate) enum Step {
     Create,
@@ -46,7 +46,7 @@ impl Comparison<'_> {
                 .help("drop it by hand, or give the record another `table`");
             return Ok(Vec::new());
         }
-        if record.keys != table.keys && (self.built.is_some() || !record.keys.is_empty()) {
+        if record.keys != table.keys && (self.built.is_some_and(|built| built.has_key) || !record.keys.is_empty()) {
             let keys: Vec<_> = table.keys.iter().map(|key| &**key).collect();
             let message = format!(
                 "the key of `{name}` is ({}) in the database, and changing it could lose rows",
@@ -70,16 +70,8 @@ impl Comparison<'_> {
         }) {
             let text =
                 format!("keep the column {name}.{} and its data, though the record no longer has the field", old.name);
-            // Nothing fills it any more, so it must not stop inserts.
-            let relaxed = ColumnSpec { not_null: false, ..old.clone() };
-            self.steps.push((
-                if old.not_null && old.default.is_none() {
-                    Step::AlterColumn(old.clone(), relaxed)
-                } else {
-                    Step::Note
-                },
-                text,
-            ));
+            let retired = retire(old);
+            self.steps.push((if retired == *old { Step::Note } else { Step::AlterColumn(old.clone(), retired) }, text));
         }
         for index in old_indexes.iter().filter(|index| !record.indexes.contains(index)) {
             self.steps.push((Step::DropIndex(index.clone()), format!("drop the {} of {name}", describe(index))));
@@ -118,7 +110,7 @@ impl Comparison<'_> {
     fn compare_column(&mut self, field: &Field, column: &Column) -> Result<()> {
         let name = format!("{}.{}", self.table.name, column.name);
         let wanted = ColumnSpec::of(self.record, field);
-        let built = self.built.and_then(|built| built.columns.iter().find(|old| old.name == field.name));
+        let built = self.built.and_then(|built| built.column(&field.name));
         // A column of a type that no field has, such as `uuid`, is left as it is.
         let stored = column.field_type.unwrap_or(field.field_type);
         if !field.field_type.holds(stored) {

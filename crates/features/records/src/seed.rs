@@ -1,5 +1,6 @@
 //! Seed files: the first rows of the tables that a deployment builds.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,7 +17,7 @@ use backshift_value::Value;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::Change;
+use crate::{Change, store};
 
 const ROWS_PER_INSERT: usize = 2000;
 const BYTES_PER_INSERT: usize = 4 << 20;
@@ -98,19 +99,23 @@ impl Seeds {
     }
 
     fn add_script(&mut self, db: &mut Db, source: Arc<Source>) -> Result<()> {
-        let (dialect, mut statements, mut has_new_table) = (db.dialect(), Vec::new(), false);
+        let (dialect, mut statements, mut new_tables) = (db.dialect(), Vec::new(), BTreeMap::new());
         for range in script::split(&source.text, dialect) {
             let sql = &source.text[range.clone()];
             let (verb, target) = (script::verb(sql, dialect), script::target(sql, dialect));
             if verb != Verb::Transaction
                 && target.as_ref().map(|table| db.table(table)).transpose()?.flatten().is_none()
             {
-                has_new_table |= target.is_some();
+                if let Some(table) = &target {
+                    let lasts = new_tables.entry(store::key(table)).or_insert(true);
+                    *lasts = script::leaves_table(sql, dialect).unwrap_or(*lasts);
+                }
                 self.creates.extend(target.filter(|_| verb == Verb::Utility));
                 statements.push(range);
             }
         }
-        if has_new_table {
+        // A table that the script does not leave behind is new to every deployment.
+        if new_tables.values().any(|lasts| *lasts) {
             self.loads.push(Load::Script(source, statements));
         }
         Ok(())

@@ -13,9 +13,23 @@ pub const TABLES: &str = "CREATE TABLE backshift_built (name text PRIMARY KEY, s
 pub(crate) struct Shape {
     pub table: TableName,
     pub columns: Vec<ColumnSpec>,
+    /// The columns of fields that the record no longer has, in case they come back.
+    pub retired: Vec<ColumnSpec>,
+    pub has_key: bool,
     pub indexes: Vec<Index>,
     /// A view's query.
     pub query: Option<String>,
+}
+
+impl Shape {
+    pub fn column(&self, name: &str) -> Option<&ColumnSpec> {
+        self.columns.iter().chain(&self.retired).find(|column| column.name.is(name))
+    }
+}
+
+/// The column of a removed field. Nothing fills it any more, so it must not stop inserts.
+pub(crate) fn retire(column: &ColumnSpec) -> ColumnSpec {
+    ColumnSpec { not_null: column.not_null && column.default.is_some(), ..column.clone() }
 }
 
 pub(crate) fn key(table: &TableName) -> String {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use backshift_db::{Db, Error, ErrorKind};
 use backshift_definitions::{Diagnostic, Diagnostics};
 use backshift_sql::meta::{Expansion, Runtime, Scope, Template};
 use backshift_sql::script::{Verb, has_phrase};
@@ -39,8 +40,21 @@ pub fn check_views(dictionary: &Arc<Dictionary>, dialect: Dialect, diagnostics: 
     }
 }
 
+/// PostgreSQL would ignore a column that has no field.
+pub(crate) fn compile(db: &mut Db, record: &Record, query: &str) -> Result<(), Error> {
+    let (fields, columns) = (record.fields.len(), db.prepare(query, &[])?.columns.len());
+    if fields == columns {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Compile, format!("the view has {fields} fields, but its query has {columns} columns")))
+}
+
 pub(crate) fn mentions(query: &str, table: &str, dialect: Dialect) -> bool {
     has_phrase(query, dialect, &[table])
+}
+
+pub(crate) fn selects_all(query: &str, dialect: Dialect) -> bool {
+    ["SELECT", "DISTINCT", ".", ","].iter().any(|before| has_phrase(query, dialect, &[before, "*"]))
 }
 
 /// Each view after those that it names. Views in a circle are left for the database to refuse.
