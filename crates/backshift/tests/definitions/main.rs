@@ -1,0 +1,15 @@
+//! Definitions: checking and deploying them, and what their SQL means on each database.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod check;
+mod decimals;
+mod deploy;
+mod meta_sql;
+mod names;
+mod records;
+mod rewrite;
+mod schema;
+mod seeds;
+mod support;
