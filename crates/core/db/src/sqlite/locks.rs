@@ -14,12 +14,16 @@ const PAUSE: Duration = Duration::from_millis(110);
 const PAUSE_EVERY: Duration = Duration::from_secs(3);
 /// A process that was paused while it waited must not stop the others.
 const LONGEST_WAIT_FOR_TURN: Duration = Duration::from_millis(250);
+/// Nor must one that is in a long transaction, or has stopped writing.
+const LONGEST_WAIT_FOR_QUIET: Duration = Duration::from_secs(1);
 
 pub(super) struct Locks {
     /// Missing for a database in memory, which nobody shares.
     folder: Option<PathBuf>,
     held: Vec<(Token, File)>,
     last_pause: Instant,
+    /// Connections that write back to back share this lock, from their turn to their commit.
+    writing: Option<File>,
 }
 
 impl Locks {
@@ -29,7 +33,7 @@ impl Locks {
             name.push("-locks");
             PathBuf::from(name)
         });
-        Ok(Self { folder, held: Vec::new(), last_pause: Instant::now() })
+        Ok(Self { folder, held: Vec::new(), last_pause: Instant::now(), writing: None })
     }
 
     fn path(&self, name: impl AsRef<Path>) -> Option<PathBuf> {
@@ -43,22 +47,41 @@ impl Locks {
         file.map(Some).map_err(|error| failed(&path, &error))
     }
 
-    /// Whoever waits for the write lock holds this one, so a process that has just committed cannot go first again.
-    pub fn wait_for_turn(&self) -> Result<Option<File>> {
-        let Some(turn) = self.create("turn")? else { return Ok(None) };
+    /// Gives the file after `limit` even if someone else still has its lock.
+    fn lock(&self, name: &str, limit: Duration) -> Result<Option<File>> {
+        let Some(file) = self.create(name)? else { return Ok(None) };
         let started = Instant::now();
-        while turn.try_lock().is_err() && started.elapsed() < LONGEST_WAIT_FOR_TURN {
+        while file.try_lock().is_err() && started.elapsed() < limit {
             std::thread::sleep(Duration::from_millis(1));
         }
-        Ok(Some(turn))
+        Ok(Some(file))
+    }
+
+    /// Whoever waits for the write lock holds this one, so a process that has just committed cannot go first again.
+    pub fn wait_for_turn(&mut self) -> Result<Option<File>> {
+        let turn = self.lock("turn", LONGEST_WAIT_FOR_TURN)?;
+        let asked = Instant::now();
+        drop(self.lock("pause", LONGEST_WAIT_FOR_QUIET + PAUSE)?);
+        // One connection's pause serves for all that sat through it.
+        if asked.elapsed() > PAUSE / 2 {
+            self.last_pause = Instant::now();
+        }
+        self.writing.iter().for_each(|writing| _ = writing.try_lock_shared());
+        Ok(turn)
     }
 
     /// Now and then leaves the write lock free for long enough that other clients find it so.
     pub fn let_others_write(&mut self) {
+        match &self.writing {
+            Some(writing) => _ = writing.unlock(),
+            None => self.writing = self.create("writing").ok().flatten(),
+        }
         if self.last_pause.elapsed() >= PAUSE_EVERY {
-            let _turn = self.wait_for_turn();
-            std::thread::sleep(PAUSE);
             self.last_pause = Instant::now();
+            // The pause counts from when the engine's other connections have had the turns that they wait for.
+            let _pause = self.lock("pause", Duration::from_millis(5));
+            drop(self.lock("writing", LONGEST_WAIT_FOR_QUIET));
+            std::thread::sleep(PAUSE);
         }
     }
 
