@@ -27,14 +27,7 @@ impl Address {
         match scheme.as_deref() {
             Some("postgres" | "postgresql") => Ok(Self(Location::Postgres(Server::parse(text)?.into()))),
             Some(_) => Err(format!("the database URL has an unknown scheme; {expected}")),
-            // Neither a mistyped URL nor libpq's `host=… password=…` should become a file.
-            None if text.trim().is_empty()
-                || text.starts_with([':'])
-                || text.starts_with("postgres:")
-                || text.contains('=') =>
-            {
-                Err(format!("this does not name a database; {expected}"))
-            }
+            None if !is_path(text) => Err(format!("this does not name a database; {expected}")),
             None => Ok(Self(Location::File(base.join(text)))),
         }
     }
@@ -52,6 +45,16 @@ impl Address {
     pub fn is_missing_file(&self) -> bool {
         matches!(&self.0, Location::File(path) if !path.exists())
     }
+}
+
+/// Neither a mistyped URL nor libpq's `host=… password=…` should become a file, whose name messages would show.
+fn is_path(text: &str) -> bool {
+    let first_part = text.split(['/', '\\']).next().unwrap_or_default();
+    // One letter before the colon is a drive.
+    let is_url = text.split_once(':').is_some_and(|(before, after)| {
+        matches!(before, "" | "postgres" | "postgresql") || (before.len() > 1 && after.contains('@'))
+    });
+    !text.trim().is_empty() && !is_url && !first_part.contains('=')
 }
 
 impl fmt::Display for Address {
