@@ -6,9 +6,8 @@ use std::sync::atomic::AtomicBool;
 
 use backshift_db::Db;
 use backshift_definitions::did_you_mean;
-use backshift_exec::{Batching, Explanation, Kind, Options, delete_state_row};
+use backshift_exec::{Batching, Explanation, Kind, Options};
 use backshift_programs::{Program, ProgramRun, ProgramType, Selection};
-use backshift_sql::RecordKind;
 use backshift_value::Date;
 use backshift_work::{self as work, Claim, Refusal, Request, Run, Status};
 
@@ -169,16 +168,22 @@ impl Backshift {
         folder.iter().try_for_each(|project| self.admit(project, name, options, None).map(drop))?;
         let (mut db, project, version) = self.open_deployed(folder, OnDifference::Refuse)?;
         let (run, request) = self.admit(&project, name, options, Some(&db))?;
-        let claim =
-            work::start(&mut db, request.clone(), version, &mut |db, instance| run.prepare(db, &request, instance))?;
+        let claim = work::start(&mut db, request.clone(), version, &run, &mut |db, instance| {
+            run.prepare(db, &request, instance)
+        })?;
         self.execute(&mut db, claim, run, &options.execution)
     }
 
     /// Goes on with a run that failed or was abandoned, from its last commit.
     pub fn restart(&self, id: i64, options: &RestartOptions) -> Result<RunReport> {
+        // A wrong number must stop before SQLite's automatic deployment writes anything.
+        let (mut db, last) = self.find(id)?;
         let (mut db, project, version) = match options.keep_definitions {
-            true => self.open_as_last_run(id)?,
-            false => self.open_deployed(self.load_sound()?, OnDifference::Warn)?,
+            true => self.definitions_of(&mut db, &last).map(|project| (db, project, last.deployment))?,
+            false => {
+                drop(db);
+                self.open_deployed(self.load_sound()?, OnDifference::Warn)?
+            }
         };
         let approved = RefCell::new(None);
         let mut approve = |db: &mut Db, stored: &Run| -> Result<i64> {
@@ -192,12 +197,6 @@ impl Backshift {
         let claim = work::take_over(&mut db, id, options.force, &mut approve, &mut prepare)?;
         let run = self.program(&project, &claim.request.name)?;
         self.execute(&mut db, claim, run, &options.execution)
-    }
-
-    fn open_as_last_run(&self, id: i64) -> Result<(Db, Project, i64)> {
-        let (mut db, run) = self.find(id)?;
-        let project = self.definitions_of(&mut db, &run)?;
-        Ok((db, project, run.deployment))
     }
 
     /// Also gives the session their settings.
@@ -270,15 +269,7 @@ impl Backshift {
     pub fn cancel(&self, id: i64, force: bool) -> Result<RunReport> {
         let (mut db, run) = self.find(id)?;
         let project = self.definitions_of(&mut db, &run)?;
-        work::cancel(&mut db, id, force, &mut |db, instance| {
-            let saved = instance.checkpoint.iter().flat_map(|checkpoint| checkpoint.records());
-            for record in saved.filter_map(|name| project.programs.dictionary.records.get(&name)) {
-                if record.kind == RecordKind::State && db.table(&record.table)?.is_some() {
-                    delete_state_row(db, record, instance.id.into())?;
-                }
-            }
-            Ok(())
-        })?;
+        work::cancel(&mut db, id, force, &mut |db, instance| project.programs.delete_state_rows(db, instance.id))?;
         self.report(id)
     }
 
@@ -299,7 +290,9 @@ impl Backshift {
 
     /// The tier on which each step of a program would run, for this market and date.
     pub fn explain(&self, name: &str, market: Option<&str>, as_of: Option<Date>) -> Result<Vec<Explanation>> {
-        let (mut db, project, _) = self.open_deployed(self.load_sound()?, OnDifference::Warn)?;
+        let folder = self.load_sound()?;
+        folder.iter().try_for_each(|project| self.program(project, name).map(drop))?;
+        let (mut db, project, _) = self.open_deployed(folder, OnDifference::Warn)?;
         let market = market.unwrap_or(Selection::DEFAULT_MARKET).into();
         let selection =
             Selection { dialect: db.dialect(), market, as_of: as_of.unwrap_or_else(|| db.local_now().date()) };

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use backshift_db::{Db, Token};
 use backshift_exec::{Checkpoint, Error, Level};
 
-use crate::{Instance, Request, Run, Status, log, store};
+use crate::{Instance, Request, Run, Runnable, Status, log, store};
 
 /// How long a killed owner's connection can take to be noticed.
 const DEATH_NOTICED_WITHIN: Duration = Duration::from_millis(1200);
@@ -77,14 +77,21 @@ impl Refusal {
 type Prepare<'a> = &'a mut dyn FnMut(&mut Db, Instance) -> backshift_exec::Result<()>;
 
 /// Creates a run, unless an unfinished one of the same name and run control exists.
-pub fn start(db: &mut Db, request: Request, deployment: i64, prepare: Prepare) -> Result<Claim, Refusal> {
+pub fn start(
+    db: &mut Db,
+    request: Request,
+    deployment: i64,
+    runnable: &dyn Runnable,
+    prepare: Prepare,
+) -> Result<Claim, Refusal> {
     let token = Token::random()?;
     db.hold(token)?;
     loop {
         // Asking first needs no write lock, which the run in the way may hold for hours.
         for run in store::list(db, Some(&request.name), true, u32::MAX)? {
             if run.status == Status::Abandoned && !run.request.restartable {
-                close(db, &run, Status::Failed, "its owner was gone, and it cannot be restarted", &mut |_, _| Ok(()))?;
+                let mut release = |db: &mut Db, instance: &Run| Ok(runnable.discard(db, instance.id)?);
+                close(db, &run, Status::Failed, "its owner was gone, and it cannot be restarted", &mut release)?;
             } else if run.request.run_control == request.run_control && !run.request.dry_run && !request.dry_run {
                 return Err(Refusal::InTheWay(run.into()));
             }

@@ -109,6 +109,8 @@ pub struct Instance {
 pub struct Outcome {
     pub warning: bool,
     pub rows_done: u64,
+    /// The work may have handled sensitive values, which the details of a failed commit would quote.
+    pub has_secrets: bool,
 }
 
 impl Outcome {

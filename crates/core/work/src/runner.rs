@@ -31,6 +31,9 @@ pub struct Attempt<'a> {
 pub trait Runnable: Sync {
     /// Works from the checkpoint to the end, and leaves the last transaction open.
     fn resume(&self, attempt: Attempt) -> Result<Outcome>;
+
+    /// Removes what an instance's commits kept for its own use, once it has failed for good.
+    fn discard(&self, db: &mut Db, instance: i64) -> Result<()>;
 }
 
 /// Does the work and records its end. A failure of the work is a result; the error is for a run that was lost,
@@ -99,6 +102,15 @@ fn finished(outcome: Outcome, timings: &[Timing]) -> Ending<'_> {
     Ending { status: outcome.status(), live: false, error: None, rows_done: Some(outcome.rows_done), timings }
 }
 
+fn failed_commit(mut error: Error, outcome: Outcome) -> Error {
+    if error.kind != Kind::Action {
+        return error;
+    }
+    let shown = if outcome.has_secrets { error.message.lines().next().unwrap_or_default() } else { &error.message };
+    error.message = format!("the commit failed: {shown}");
+    error.into_fatal().with_hint("a deferred constraint does not hold for the work since the last commit")
+}
+
 struct Worker<'a> {
     token: Token,
     request: &'a Request,
@@ -162,6 +174,9 @@ impl Worker<'_> {
             log::save(db, instance, &mut ledger, true)?;
             log::note(db, instance, Level::Error, error.to_string())?;
             let live = self.request.restartable;
+            if !live && journal.commits > 0 {
+                self.runnable.discard(db, instance.id)?;
+            }
             self.end(
                 db,
                 instance,
@@ -190,13 +205,13 @@ impl Worker<'_> {
             Attempt { db, journal: Some(journal), ledger, options: options.clone(), request, instance, checkpoint };
         let outcome = self.runnable.resume(attempt)?;
         if request.dry_run {
-            db.check_constraints()?;
+            db.check_constraints().map_err(|error| failed_commit(error.into(), outcome))?;
             db.rollback()?;
             db.begin()?;
         }
         log::save(db, instance, ledger, request.dry_run)?;
         self.end(db, instance, &finished(outcome, &ledger.timings))?;
-        Ok(db.commit()?)
+        db.commit().map_err(|error| failed_commit(error.into(), outcome))
     }
 
     fn end(&self, db: &mut Db, instance: Instance, ending: &Ending) -> Result<()> {

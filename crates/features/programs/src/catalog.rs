@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use backshift_db::Db;
 use backshift_definitions::{Conventions, Diagnostics, Folder, Name};
-use backshift_exec::Native;
-use backshift_sql::Dictionary;
+use backshift_exec::{Native, Result, delete_state_row};
+use backshift_sql::{Dictionary, RecordKind};
 
 use crate::{MessageSetDef, Program, ProgramDef};
 
@@ -50,5 +51,15 @@ impl Programs {
 
     pub fn iter(&self) -> impl Iterator<Item = &Program> {
         self.programs.values()
+    }
+
+    /// For an instance that will never go on. With dynamic calls, it may have a row in any state table.
+    pub fn delete_state_rows(&self, db: &mut Db, instance: i64) -> Result<()> {
+        for record in self.dictionary.records.values().filter(|record| record.kind == RecordKind::State) {
+            if db.table(&record.table)?.is_some() {
+                delete_state_row(db, record, instance.into())?;
+            }
+        }
+        Ok(())
     }
 }

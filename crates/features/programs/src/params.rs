@@ -7,6 +7,9 @@ use backshift_value::Value;
 
 use crate::Program;
 
+/// Values as text, by field.
+type Texts = BTreeMap<String, Option<String>>;
+
 impl Program {
     fn settable(&self) -> impl Iterator<Item = &Field> {
         self.params.iter().chain(self.default_fields()).filter(|field| !field.name.is("PROCESS_INSTANCE"))
@@ -19,10 +22,7 @@ impl Program {
     }
 
     /// Reads each value by its field's type. Gives the values as a run stores them, and the names of the sensitive ones.
-    pub fn read_params(
-        &self,
-        given: &[(String, String)],
-    ) -> Result<(BTreeMap<String, Option<String>>, Vec<String>), Diagnostics> {
+    pub fn read_params(&self, given: &[(String, String)]) -> Result<(Texts, Vec<String>), Diagnostics> {
         let (mut values, mut sensitive, mut wrong) = (BTreeMap::new(), Vec::new(), Diagnostics::default());
         for (name, text) in given {
             // A parameter may also be a field of the state, and must then fit both.

@@ -47,6 +47,10 @@ impl<'p> ProgramRun<'p> {
 
     /// Refuses a request that this program cannot serve, before anything is written.
     pub fn admit(&self, dialect: Dialect, request: &Request) -> Result<(), Diagnostics> {
+        // Its commits would go on saving checkpoints, without the keys that make them right.
+        if request.restartable && !self.program.restartable {
+            return Err(Diagnostic::unplaced(format!("`{}` now has `restart: false`", self.program.name)).into());
+        }
         let Linked { mut linker, mut code, .. } = self.link(dialect, request)?;
         if linker.calls_by_name {
             linker.link_root(&mut code, self.program, &self.program.sections.iter().collect::<Vec<_>>());
@@ -123,6 +127,15 @@ impl Runnable for ProgramRun<'_> {
                 .at(&self.program.name.span));
         }
         cx.delete_state_rows()?;
-        Ok(Outcome { warning: status == 1 || cx.rows_set_aside() > 0, rows_done: cx.rows_done() })
+        let (warning, rows_done) = (status == 1 || cx.rows_set_aside() > 0, cx.rows_done());
+        drop(cx);
+        let bound = linker.contexts.iter().flat_map(|context| context.scope.fields.values());
+        let stored = self.programs.dictionary.records.values().flat_map(|record| &record.fields);
+        let has_secrets = bound.map(|binding| &*binding.field).chain(stored).any(|field| field.sensitive);
+        Ok(Outcome { warning, rows_done, has_secrets })
+    }
+
+    fn discard(&self, db: &mut Db, instance: i64) -> Result<()> {
+        self.programs.delete_state_rows(db, instance)
     }
 }

@@ -3,17 +3,23 @@
 
 use backshift_db::Db;
 use backshift_definitions::Name;
-use backshift_exec::Result;
+use backshift_exec::{Error, Result};
 use backshift_sql::{Dialect, Record, TableName};
 use backshift_value::Value;
 
 pub const TABLES: &str =
     "CREATE TABLE backshift_temp_tables (name text PRIMARY KEY, record text NOT NULL, run bigint NOT NULL);";
 
-/// Every instance that has been made, with its record.
+/// Every instance that exists, with its record. Built again, a dropped one would pass for its run's own, empty.
 pub fn all(db: &mut Db) -> Result<Vec<(Name, TableName)>> {
-    let rows = db.query("SELECT record, name FROM backshift_temp_tables ORDER BY name", &[])?;
-    Ok(rows.iter().map(|row| (row[0].to_string().as_str().into(), TableName::parse(&row[1].to_string()))).collect())
+    let mut instances = Vec::new();
+    for row in db.query("SELECT record, name FROM backshift_temp_tables ORDER BY name", &[])? {
+        let name = TableName::parse(&row[1].to_string());
+        if db.table(&name)?.is_some() {
+            instances.push((row[0].to_string().as_str().into(), name));
+        }
+    }
+    Ok(instances)
 }
 
 /// The instance that this run has, if it has one.
@@ -22,7 +28,12 @@ pub(crate) fn held(db: &mut Db, record: &Name, run: i64) -> Result<Option<TableN
         "SELECT name FROM backshift_temp_tables WHERE record = $1 AND run = $2",
         &[record.key().into(), run.into()],
     )?;
-    Ok(name.as_str().map(TableName::parse))
+    let Some(name) = name.as_str().map(TableName::parse) else { return Ok(None) };
+    if db.table(&name)?.is_none() {
+        let error = Error::fatal(format!("the run's temporary table {name} is gone, and its rows with it"));
+        return Err(error.with_hint("restore the table, or cancel the run"));
+    }
+    Ok(Some(name))
 }
 
 /// The run's own instance; or else a free one, emptied; or else a new one.
@@ -35,7 +46,7 @@ pub(crate) fn provide(db: &mut Db, record: &Record, run: i64) -> Result<TableNam
     let key = Value::from(record.name.key());
     let known = db.query(
         "SELECT name, run FROM backshift_temp_tables WHERE record = $1 ORDER BY length(name), name",
-        &[key.clone()],
+        std::slice::from_ref(&key),
     )?;
     let mut free = None;
     for row in &known {

@@ -22,7 +22,7 @@ pub fn run(context: &Context, arguments: &Arguments) -> Outcome {
     let lines = arguments.lines.or((!context.output.json).then_some(DEFAULT_LINES));
     let details = context.engine.show(arguments.run, lines)?;
     context.output.result(&details, || {
-        let parts = [summary(&details), instances(&details), timings(&details), log(&details, lines)];
+        let parts = [summary(&details), instances(&details), timings(&details), log(&details, lines), error(&details)];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
     });
     Ok(ExitCode::SUCCESS)
@@ -80,6 +80,13 @@ fn timings(details: &RunDetails) -> String {
     } else {
         table(&["STEP", "ACTION", "TIER", "EXECUTIONS", "ROWS", "SECONDS"], &[3, 4, 5], rows)
     }
+}
+
+/// Unless the lines shown have it: other instances may have logged much since.
+fn error(RunDetails { report, log, .. }: &RunDetails) -> String {
+    let text = report.error.as_ref().map(ToString::to_string);
+    let unshown = text.filter(|text| log.iter().all(|line| line.text != *text));
+    unshown.map(|text| format!("error: {text}")).unwrap_or_default()
 }
 
 fn log(details: &RunDetails, limit: Option<u32>) -> String {

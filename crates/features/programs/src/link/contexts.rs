@@ -35,11 +35,22 @@ impl<'p> Linker<'p> {
         let (mut shared, mut default) =
             outer.map(|outer| (outer.shared.clone(), outer.default.clone())).unwrap_or_default();
         let (mut fields, mut resets) = (BTreeMap::new(), Vec::new());
+        let params = program.params.iter().map(|param| {
+            let given = outer_scope.as_ref().and_then(|outer| outer.field(&param.name));
+            Field { sensitive: param.sensitive || given.is_some_and(|given| given.field.sensitive), ..param.clone() }
+        });
+        let params: Vec<_> = params.collect();
         let own_state = format!("{} state", program.name);
         let own = (!program.own_fields.is_empty()).then_some((own_state.as_str(), &program.own_fields[..], None));
         let listed = program.records.iter().map(|record| (&*record.name, &record.fields[..], Some(record)));
         for (index, (name, declared, record)) in own.into_iter().chain(listed).enumerate() {
-            let bindings = self.slots(code, name, declared, record);
+            // A sensitive parameter's field is sensitive under its other names too.
+            let is_secret = |field: &Field| {
+                field.sensitive
+                    || (index == 0 && params.iter().any(|param| param.sensitive && param.name == field.name))
+            };
+            let declared = declared.iter().map(|field| Field { sensitive: is_secret(field), ..field.clone() });
+            let bindings = self.slots(code, name, &declared.collect::<Vec<_>>(), record);
             if shared.insert(name.into()) {
                 let reset = bindings.iter().filter(|binding| binding.slot >= System::ALL.len());
                 resets.extend(reset.map(|binding| (binding.clone(), prefill(&binding.field))));
@@ -58,9 +69,7 @@ impl<'p> Linker<'p> {
         }
         fields.extend(default.iter().map(|binding| (binding.field.name.clone(), binding.clone())));
 
-        for (param, own) in
-            program.params.iter().zip(self.slots(code, &format!("{} params", program.name), &program.params, None))
-        {
+        for (param, own) in params.iter().zip(self.slots(code, &format!("{} params", program.name), &params, None)) {
             let in_own_state = program.default_fields().iter().any(|field| field.name == param.name);
             let binding = if in_own_state { fields[&param.name].clone() } else { own };
             let given = outer_scope.as_ref().and_then(|outer| outer.field(&param.name)).map(|given| given.slot);
