@@ -1,0 +1,16 @@
+//! What programs mean, on both databases.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod actions;
+mod calls;
+mod case;
+mod commits;
+mod errors;
+mod loops;
+mod natives;
+mod parallel;
+mod state;
+mod temp_tables;
+mod variants;
