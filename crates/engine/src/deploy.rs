@@ -8,7 +8,6 @@ use backshift_definitions::Diagnostics;
 use backshift_exec::Options;
 use backshift_programs::{Program, ProgramRun, ProgramType, temp_tables};
 use backshift_records::{Build, Change, Seeds};
-use backshift_sql::Dialect;
 use serde::Serialize;
 
 use crate::deployments::{self, Stored};
@@ -146,9 +145,7 @@ impl Backshift {
             db.serialize("deploy")?;
             // The engine's tables go where the URL alone leads, before the project's search path applies.
             format::migrate(db)?;
-            if let (Some(first), Dialect::Postgres) = (project.settings.search_path.first(), db.dialect()) {
-                db.ensure_schema(first)?;
-            }
+            db.ensure_search_path(&project.settings.search_path)?;
             db.configure(&self.session(Some(&project.settings))?)?;
             let survey = Survey::take(db, project, &mut found)?;
             let mut found = verdict(found, &survey)?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use backshift_db::{Address, Clock, Db, Settings};
+use backshift_db::{Address, Clock, Db, Notice, Settings};
 use backshift_definitions::{Diagnostic, Diagnostics, Folder, Spanned};
 use backshift_exec::ports::Observer;
 use backshift_exec::{Handle, Level, Line, NativeError};
@@ -111,7 +111,9 @@ impl Backshift {
 
     pub(crate) fn session(&self, settings: Option<&ProjectDef>) -> Result<Settings> {
         let session = settings.map(ProjectDef::session).transpose().map_err(Diagnostics::from)?;
-        Ok(Settings { clock: self.clock.clone(), ..session.unwrap_or_default() })
+        let observer = self.observer.clone();
+        let on_wait: Option<Notice> = Some(Arc::new(move |text| observer.warn(text)));
+        Ok(Settings { clock: self.clock.clone(), on_wait, ..session.unwrap_or_default() })
     }
 
     /// For commands that only look at runs, and so must work however wrong the folder is. Missing when the database
@@ -152,7 +154,7 @@ impl Backshift {
         let stored = if format::has_tables(&mut db)? { deployments::find(&mut db, None)? } else { None };
         match (folder, stored) {
             (Some(project), Some(stored)) if project.manifest == stored.manifest => Ok((db, project, stored.version)),
-            (Some(project), _) if address.dialect() == Dialect::Sqlite => {
+            (Some(project), _) if address.is_local() => {
                 let deployment = self.deploy_to(&mut db, &project)?;
                 deployment.warnings.iter().for_each(|warning| self.observer.warn(&warning.to_string()));
                 let changes = deployment.changes.iter().filter(|_| deployment.version != Some(1));

@@ -72,7 +72,7 @@ impl ProjectDef {
                     .with_help("use a name such as `Europe/Berlin`".to_owned())
             })
         })?;
-        Ok(Settings { search_path: self.search_path.0.clone(), timezone, clock: None })
+        Ok(Settings { search_path: self.search_path.0.clone(), timezone, ..Settings::default() })
     }
 }
 

@@ -91,6 +91,7 @@ impl RunOptions {
             operator: self.operator.clone(),
             market: self.market.clone(),
             parallel: self.parallel,
+            partitions: Default::default(),
             dry_run: self.dry_run,
             restartable: program.restartable && !self.dry_run,
         })
@@ -157,8 +158,8 @@ impl Backshift {
             }
         };
         let request = options.request(run.program, today)?;
-        run.admit(dialect, &request)?;
-        Ok((run, request))
+        let partitions = run.admit(dialect, &request)?;
+        Ok((run, Request { partitions, ..request }))
     }
 
     /// Runs a program to its end. If its work fails, the report says so and the run can be restarted.

@@ -7,9 +7,9 @@ use backshift_db::Db;
 use backshift_definitions::{Conventions, Diagnostics, Source, Text};
 use backshift_exec::code::{OnError, Role, Statement};
 use backshift_exec::{Code, Cx, Ledger, Options};
+use backshift_sql::Dictionary;
 use backshift_sql::meta::{Expansion, Place, Scope, System, Template};
 use backshift_sql::script::Verb;
-use backshift_sql::{Dialect, Dictionary};
 use backshift_value::Value;
 use serde::Serialize;
 
@@ -80,7 +80,7 @@ impl Backshift {
         let folder = self.root.as_ref().map(|_| self.load()).transpose()?;
         let settings = folder.as_ref().map(|project| project.settings.clone());
         let address = self.address(settings.as_ref())?;
-        if let Some(project) = folder.filter(|_| address.dialect() == Dialect::Sqlite) {
+        if let Some(project) = folder.filter(|_| address.is_local()) {
             match self.open_deployed(Some(project), OnDifference::Warn) {
                 Ok((db, project, _)) => return Ok((db, project.programs.dictionary, project.settings.conventions)),
                 Err(error) if address.is_missing_file() => return Err(error),

@@ -113,7 +113,11 @@ pub fn backshift() -> Command {
 pub fn finish(command: &mut Command, status: i32) -> Finished {
     let output = command.output().unwrap();
     let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
-    let finished = Finished { status: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) };
+    let finished = Finished {
+        status: output.status.code().unwrap_or(-1),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    };
     assert_eq!(finished.status, status, "{command:?}\n{}{}", finished.stdout, finished.stderr);
     finished
 }

@@ -25,7 +25,7 @@ fn each_mistake_has_its_line_and_its_remedy() {
         (step("sql: SELECT 1\nsql: SELECT 2"), 7, "given twice"),
         (step("sql: |\n  SELECT 1,\n    %Bnd(K)"), 8, "did you mean `%Bind`?"),
         (step("sql: |\n  SELECT 1,\n    %Bind(KK)"), 8, "did you mean `K`?"),
-        (step("sql: SELECT %Round(1)"), 6, "takes 2"),
+        (step("sql: SELECT %Round(1)"), 6, "must be 2"),
         (step("sql: SELECT 'open"), 6, "never closed"),
         (step("sql: SELECT '%Bind(K)'"), 6, "plain text"),
         (step("sql: SELECT %Bind(K, NOQUOTES)"), 6, "any SQL"),

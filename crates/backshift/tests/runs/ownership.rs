@@ -51,7 +51,7 @@ fn a_running_run_refuses_another_at_once() {
         let project = billing(db, Held::STEP);
         let owner = Held::start(&project);
         let refusal = project.engine().native("hold", |_| Ok(())).run("bill", &RunOptions::default()).unwrap_err();
-        assert_mentions(&refusal.to_string(), &["run 1 of BILL is running", "restart 1 --force", "cancel 1"]);
+        assert_mentions(&refusal.to_string(), &["run 1 of BILL is unfinished: its status is running", "restart 1 --force", "cancel 1"]);
         assert_eq!(owner.finish().unwrap().status, Status::Success);
         assert_billed_once(db);
     });
@@ -61,7 +61,7 @@ fn a_running_run_refuses_another_at_once() {
 fn a_failed_run_blocks_only_its_own_run_control() {
     each_database(|db| {
         let project = failed(db);
-        assert_mentions(&project.cli(&["run", "BILL"], 1).stderr, &["is failed", "restart 1", "cancel 1"]);
+        assert_mentions(&project.cli(&["run", "BILL"], 1).stderr, &["status is failed", "restart 1", "cancel 1"]);
         project.cli(&["run", "BILL", "--run-control", "other"], 0);
         restart(&project.engine());
         assert_billed_once(db);

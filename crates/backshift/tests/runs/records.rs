@@ -20,7 +20,7 @@ fn log_lines_survive_a_rollback_and_say_so() {
         };
         assert_eq!((orders(true), orders(false)), (Vec::from_iter(21..=24), Vec::from_iter(1..=100)));
         let shown = project.cli(&["show", "1", "--lines", "200"], 0).stdout;
-        assert_mentions(&shown, &["order 24 (rolled back)", "error: ", "restarted: in MAIN.EACH, 20 passes"]);
+        assert_mentions(&shown, &["(rolled back) order 24", "error: ", "restarted: in MAIN.EACH, 20 passes"]);
     });
 }
 

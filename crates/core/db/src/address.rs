@@ -41,6 +41,11 @@ impl Address {
         if let Location::Postgres(_) = self.0 { Dialect::Postgres } else { Dialect::Sqlite }
     }
 
+    /// Whether it is a file on this machine, which needs no deliberate deployment, rather than a shared server.
+    pub fn is_local(&self) -> bool {
+        !matches!(self.0, Location::Postgres(_))
+    }
+
     /// Whether connecting would create it.
     pub fn is_missing_file(&self) -> bool {
         matches!(&self.0, Location::File(path) if !path.exists())

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use backshift_sql::script::{Verb, verb};
+use backshift_sql::script::calculates;
 use backshift_sql::{Dialect, Table, TableName, exact};
 use backshift_value::{DateTime, FieldType, Value};
 use jiff::Timestamp;
@@ -20,17 +20,21 @@ use crate::{Address, Error, ErrorKind, Interrupter, Pipeline, Prepared, Result, 
 /// Tells the time in place of the database's clock.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
+pub type Notice = Arc<dyn Fn(&str) + Send + Sync>;
+
 /// What a project asks of every session.
 #[derive(Clone)]
 pub struct Settings {
     pub search_path: Vec<String>,
     pub timezone: TimeZone,
     pub clock: Option<Clock>,
+    /// Hears why a connection is taking so long.
+    pub on_wait: Option<Notice>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { search_path: Vec::new(), timezone: TimeZone::UTC, clock: None }
+        Self { search_path: Vec::new(), timezone: TimeZone::UTC, clock: None, on_wait: None }
     }
 }
 
@@ -45,8 +49,10 @@ pub struct Db {
 impl Db {
     pub fn open(address: &Address, settings: &Settings) -> Result<Self> {
         let driver: Result<Box<dyn Driver>> = match &address.0 {
-            Location::File(path) => Sqlite::open(Some(path)).map(|driver| Box::new(driver) as _),
-            Location::Memory => Sqlite::open(None).map(|driver| Box::new(driver) as _),
+            Location::File(path) => {
+                Sqlite::open(Some(path), settings.on_wait.clone()).map(|driver| Box::new(driver) as _)
+            }
+            Location::Memory => Sqlite::open(None, None).map(|driver| Box::new(driver) as _),
             Location::Postgres(server) => Postgres::connect(server).map(|driver| Box::new(driver) as _),
         };
         let driver = driver.map_err(|error| Error::new(error.kind, format!("cannot open {address}: {error}")))?;
@@ -101,18 +107,16 @@ impl Db {
 
     /// Compiles a user's statement. On SQLite its arithmetic and assignments become exact.
     pub fn prepare(&mut self, sql: &str, parameters: &[Option<FieldType>]) -> Result<Prepared> {
-        let dialect = self.dialect();
+        // The author's own text gives the columns their names, and errors that are easier to understand.
+        let (written, dialect) = (self.driver.prepare(sql, parameters)?, self.dialect());
         if dialect == Dialect::Sqlite
-            && matches!(verb(sql, dialect), Verb::Query | Verb::Write)
+            && calculates(sql, dialect)
             && let Ok(exact) = exact::rewrite(sql, parameters, &mut |name| self.table(name).ok().flatten())
+            && exact != sql
         {
-            // The errors in the author's own text are easier to understand.
-            return self
-                .driver
-                .prepare(&exact, parameters)
-                .map_err(|error| self.driver.prepare(sql, parameters).err().unwrap_or(error));
+            return Ok(Prepared { columns: written.columns, ..self.driver.prepare(&exact, parameters)? });
         }
-        self.driver.prepare(sql, parameters)
+        Ok(written)
     }
 
     /// Lets a query that is always asked for the same few first rows be answered from memory, where the database can
@@ -180,11 +184,12 @@ impl Db {
     }
 
     pub fn commit(&mut self) -> Result<()> {
-        self.driver.commit(false)
+        self.driver.commit()
     }
 
-    pub fn commit_and_begin(&mut self) -> Result<()> {
-        self.driver.commit(true)
+    /// The inner error comes after a commit that succeeded.
+    pub fn commit_and_begin(&mut self) -> Result<Result<()>> {
+        self.driver.commit_and_begin()
     }
 
     /// Does nothing outside a transaction.
@@ -273,7 +278,7 @@ impl Db {
 
     /// Whether a holder may be on another machine, where only its heartbeats show that it is not cut off.
     pub fn needs_leases(&self) -> bool {
-        self.dialect() != Dialect::Sqlite
+        !self.address.is_local()
     }
 
     pub fn session(&self) -> i64 {

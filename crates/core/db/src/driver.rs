@@ -71,6 +71,10 @@ pub trait Pipeline {
     fn parameter_type(&self, statement: &Prepared, index: usize) -> Option<u32>;
     /// While on, an update or delete finds its rows by index, and so locks them in the order asked for.
     fn prefer_indexes(&mut self, on: bool);
+    /// Equal for two connections to which a query means the same.
+    fn viewpoint(&mut self) -> Result<Row>;
+    /// From now on, waiting longer than this for a lock is an error.
+    fn give_way_after(&mut self, limit: Duration) -> Result<()>;
     /// By the exact name.
     fn table_facts(&mut self, name: &TableName) -> Result<Option<TableFacts>>;
     /// The least pure function of this name.
@@ -96,8 +100,9 @@ pub(crate) trait Driver {
     fn pipeline(&mut self) -> Option<&mut dyn Pipeline>;
 
     fn begin(&mut self) -> Result<()>;
-    /// With `again`, the next transaction begins at once.
-    fn commit(&mut self, again: bool) -> Result<()>;
+    fn commit(&mut self) -> Result<()>;
+    /// The inner error comes after a commit that succeeded.
+    fn commit_and_begin(&mut self) -> Result<Result<()>>;
     fn rollback(&mut self) -> Result<()>;
     fn in_transaction(&self) -> bool;
     /// Fails now if the commit would fail on a deferred constraint.

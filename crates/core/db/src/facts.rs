@@ -15,6 +15,7 @@ pub enum Event {
 pub struct TableFacts {
     /// The same for a partitioned table and all its partitions.
     pub id: i64,
+    pub is_partitioned: bool,
     pub view_query: Option<String>,
     /// Only this session sees it.
     pub is_private: bool,

@@ -13,7 +13,7 @@ mod schema;
 mod sqlite;
 
 pub use address::Address;
-pub use connection::{Clock, Db, Settings};
+pub use connection::{Clock, Db, Notice, Settings};
 pub use driver::{Interrupter, Pipeline, Prepared, Reply, Row, Sink, Token};
 pub use error::{Error, ErrorKind, Result};
 pub use facts::{Equality, Event, ForeignKey, Purity, TableFacts};

@@ -45,9 +45,10 @@ impl Db {
         self.script(&ddl.replace("SERIAL KEY", serial).replace("BYTES", bytes))
     }
 
-    /// Creates the schema unless it is there, and gives its spelling.
-    pub fn ensure_schema(&mut self, schema: &str) -> Result<String> {
-        self.driver.ensure_schema(schema)
+    /// Creates the schema that new tables go into, where the database has schemas.
+    pub fn ensure_search_path(&mut self, search_path: &[String]) -> Result<()> {
+        let first = search_path.first().filter(|_| self.dialect() != Dialect::Sqlite);
+        first.map_or(Ok(()), |schema| self.driver.ensure_schema(schema).map(drop))
     }
 
     /// Builds the record's table and its indexes under this name.
@@ -93,7 +94,7 @@ impl Db {
     }
 
     fn new_name(&mut self, name: &TableName) -> Result<TableName> {
-        let schema = name.schema.as_deref().map(|schema| self.ensure_schema(schema)).transpose()?;
+        let schema = name.schema.as_deref().map(|schema| self.driver.ensure_schema(schema)).transpose()?;
         Ok(TableName { schema, name: self.dialect().fold(&name.name) })
     }
 

@@ -53,6 +53,10 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.span.is_none() {
+            write!(f, "{}: {}", if self.severity == Severity::Error { "error" } else { "warning" }, self.message)?;
+            return self.help.iter().try_for_each(|help| write!(f, "\n = help: {help}"));
+        }
         let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
         let mut group = Group::with_title(level.primary_title(&self.message));
         if let Some(span) = &self.span {

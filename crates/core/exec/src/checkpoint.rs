@@ -3,10 +3,9 @@
 //! Invariant: a checkpoint commits in the same transaction as the work that it covers, so a restart neither
 //! repeats nor skips any.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use backshift_db::{Db, Row};
-use backshift_definitions::Name;
 use backshift_sql::meta::{Binding, Slot, System};
 use backshift_sql::{Record, quote};
 use backshift_value::Value;
@@ -28,11 +27,6 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
-    /// The records whose fields it holds.
-    pub fn records(&self) -> BTreeSet<Name> {
-        self.state.keys().filter_map(|field| Some(field.split_once('.')?.0.into())).collect()
-    }
-
     /// The place that a restart goes on from, in words.
     pub fn describe(&self) -> String {
         let mut section = String::new();

@@ -7,7 +7,7 @@ use backshift_db::{Db, Prepared};
 use backshift_definitions::{Conventions, Name, did_you_mean};
 use backshift_sql::meta::{Binding, Expanded, Expansion, Runtime, Source, System};
 use backshift_sql::script::{Verb, has_own_order};
-use backshift_sql::{Dialect, Table, TableName};
+use backshift_sql::{Table, TableName};
 use backshift_value::Value;
 
 use crate::code::{Role, Statement, StatementId};
@@ -185,14 +185,10 @@ impl Cx<'_> {
         let is_query = expanded.verb == Verb::Query;
         let ordered_by_key = is_query && !key.is_empty() && !has_own_order(&sql, dialect);
         if ordered_by_key {
-            let positions: Vec<_> = key.iter().map(|position| (position + 1).to_string()).collect();
-            sql = format!("SELECT * FROM ({sql}\n) AS backshift_ordered ORDER BY {}", positions.join(", "));
+            sql = dialect.ordered_by(&sql, &key);
         }
-        // PostgreSQL sends every row, wanted or not.
-        match row_limit.filter(|_| is_query && dialect == Dialect::Postgres) {
-            Some(limit) => {
-                prepared = Some(prepare(&format!("SELECT * FROM ({sql}\n) AS backshift_first LIMIT {limit}"))?)
-            }
+        match row_limit.filter(|_| is_query).and_then(|limit| dialect.first_rows(&sql, limit)) {
+            Some(limited) => prepared = Some(prepare(&limited)?),
             None if ordered_by_key => prepared = Some(prepare(&sql)?),
             None => {}
         }

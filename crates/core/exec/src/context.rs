@@ -12,10 +12,10 @@ use backshift_value::Value;
 
 use crate::batch::Planner;
 use crate::compile::Compiled;
+use crate::pipeline::Pending;
 use crate::ports::{Journal, Linker, Observer};
 use crate::position::{Frame, Mark};
 use crate::state::{State, fitted};
-use crate::statement::Pending;
 use crate::{Code, Error, Kind, Ledger, Level, Line, Result};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -83,8 +83,6 @@ pub struct Cx<'a> {
     /// Inside a batch no error is handled: the batch fails, and the plain walk meets the error again.
     pub(crate) in_batch: bool,
     pub(crate) step_failed: bool,
-    /// A statement may have changed the session, so another connection could see other tables.
-    pub(crate) session_changed: bool,
 
     pub(crate) compiled: Vec<Option<Rc<Compiled>>>,
     pub(crate) native_statements: foldhash::HashMap<String, Prepared>,
@@ -124,7 +122,6 @@ impl<'a> Cx<'a> {
             commit_wanted: false,
             in_batch: false,
             step_failed: false,
-            session_changed: false,
             compiled: Vec::new(),
             native_statements: foldhash::HashMap::default(),
             planner: Planner::default(),

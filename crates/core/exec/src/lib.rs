@@ -7,6 +7,7 @@
 //! result or give way to it.
 
 mod batch;
+mod blame;
 mod checkpoint;
 pub mod code;
 mod compile;
@@ -19,6 +20,7 @@ mod ledger;
 mod loops;
 mod message;
 mod native;
+mod pipeline;
 pub mod ports;
 mod position;
 mod spool;

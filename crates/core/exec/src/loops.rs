@@ -84,7 +84,7 @@ impl Cx<'_> {
         }
         let Some((query, mut rows)) = opened else { return Ok(Flow::Next) };
         self.report_progress(rows.remaining());
-        if let Some(plan) = self.plan_for(each, rows.remaining())? {
+        if let Some(plan) = self.plan_for(each, &query, rows.remaining())? {
             return self.each_batch(each, &query, &plan, rows);
         }
         self.each_plainly(each, &query, &mut rows)
@@ -127,7 +127,7 @@ impl Cx<'_> {
         let progress = &mut self.current_loop().progress;
         if progress.set_aside >= each.max_errors {
             error.message =
-                format!("more than {} rows failed (`max_errors`); the last: {}", each.max_errors, error.message);
+                format!("more rows failed than `max_errors: {}` allows; the last: {}", each.max_errors, error.message);
             return Err(error);
         }
         progress.set_aside += 1;

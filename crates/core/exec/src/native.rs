@@ -118,7 +118,6 @@ impl Cx<'_> {
 
     pub(crate) fn native(&mut self, call: &NativeCall) -> Result<Flow> {
         self.settle()?;
-        self.session_changed = true;
         let exits = self.guarded(call.on_error, |cx| {
             let outcome = cx.invoke(call);
             outcome.map_err(|error| cx.blame_native(error, call))

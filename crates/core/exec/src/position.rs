@@ -62,14 +62,22 @@ pub(crate) struct LoopFrame {
 /// What an error says about the loops around it. Taking it is cheap; words are made only for an error.
 #[derive(Clone, Default)]
 pub(crate) struct Whereabouts {
-    passes: Vec<(Rc<Place>, u64, Option<Rc<Compiled>>, Row)>,
+    passes: Vec<Pass>,
     critical: bool,
+}
+
+#[derive(Clone)]
+struct Pass {
+    place: Rc<Place>,
+    number: u64,
+    query: Option<Rc<Compiled>>,
+    row: Row,
 }
 
 impl Whereabouts {
     pub fn describe(&self, mut error: Error) -> Error {
         error.critical = self.critical;
-        for (place, number, query, row) in &self.passes {
+        for Pass { place, number, query, row } in &self.passes {
             let values = query.as_ref().map(|query| identity(query, row)).filter(|values| !values.is_empty());
             error.rows.push(format!(
                 "{number} of {}{}",
@@ -150,12 +158,8 @@ impl Cx<'_> {
                 (Frame::Call(routine), _) => whereabouts.critical |= routine.critical,
                 (Frame::Step(step), _) => place = Some(&step.place),
                 (Frame::Loop(frame), Some(place)) if frame.in_pass => {
-                    whereabouts.passes.push((
-                        place.clone(),
-                        frame.progress.passes + 1,
-                        frame.query.clone(),
-                        frame.row.clone(),
-                    ));
+                    let (number, query, row) = (frame.progress.passes + 1, frame.query.clone(), frame.row.clone());
+                    whereabouts.passes.push(Pass { place: place.clone(), number, query, row });
                 }
                 (Frame::Loop(_), _) => {}
             }

@@ -1,31 +1,17 @@
-//! Running one statement for the current state: at once, or pipelined and settled later.
+//! Running one statement for the current state.
 
-use std::rc::Rc;
 use std::time::Instant;
 
 use backshift_db::{Row, Sink};
 use backshift_sql::meta::{Binding, Source, System};
-use backshift_sql::script::{Verb, has_phrase};
+use backshift_sql::script::Verb;
 use backshift_value::{FieldType, Value};
 
-use crate::code::{Action, Flow, OnError, Reaction, Statement, StatementId};
+use crate::blame::shown_values;
+use crate::code::{Action, Flow, OnError, Reaction, StatementId};
 use crate::compile::Compiled;
-use crate::position::Whereabouts;
 use crate::state::fitted;
 use crate::{Cx, Error, Kind, Level, Result, Tier};
-
-/// Enough to keep the server busy over a slow link, and little enough to hold in memory.
-const MAX_PENDING: usize = 512;
-const MAX_PENDING_BYTES: usize = 4 << 20;
-/// The server starts on what has been sent while more is being made.
-const FLUSH_EVERY: usize = 32;
-
-/// A write that was sent and not yet answered, with all that its error would have to say.
-pub(crate) struct Pending {
-    compiled: Rc<Compiled>,
-    bound: Row,
-    whereabouts: Whereabouts,
-}
 
 impl Cx<'_> {
     pub(crate) fn sql_action(&mut self, action: &Action) -> Result<Flow> {
@@ -93,7 +79,7 @@ impl Cx<'_> {
             self.bind(&compiled)?;
             let (bound, whereabouts) = (std::mem::take(&mut self.bound), self.whereabouts());
             self.charge(&compiled, 1, 0, Tier::Pipelined);
-            self.send(&compiled, prepared, bound, whereabouts)?;
+            self.send(&compiled, prepared, bound, Some(whereabouts))?;
             self.step_counters(&compiled)?;
             return Ok(Flow::Next);
         }
@@ -102,7 +88,6 @@ impl Cx<'_> {
         if let Some(start) = &compiled.expanded.thaws {
             self.state.frozen.retain(|key, _| !key.starts_with(start));
         } else if compiled.expanded.verb == Verb::Utility && !keeps_schema(&compiled.sql) {
-            self.session_changed = true;
             self.forget_compiled();
         }
         if count > 0 {
@@ -193,7 +178,8 @@ impl Cx<'_> {
         self.bind(compiled)?;
         let outcome = self.db.run(prepared, &self.bound, sink);
         self.settle()?;
-        let count = outcome.map_err(|error| self.blame_with_values(error.into(), compiled))?;
+        let count =
+            outcome.map_err(|error| self.blame(self.refusal(error, compiled, &self.bound), &compiled.statement))?;
         self.trace(|| {
             let values = shown_values(compiled, &self.bound);
             let sql = compiled.statement.template.source().split_whitespace().collect::<Vec<_>>().join(" ");
@@ -233,68 +219,6 @@ impl Cx<'_> {
         }
     }
 
-    pub(crate) fn send(
-        &mut self,
-        compiled: &Rc<Compiled>,
-        prepared: &backshift_db::Prepared,
-        bound: Row,
-        whereabouts: Whereabouts,
-    ) -> Result<()> {
-        let pipeline = self.db.pipeline().ok_or_else(|| Error::fatal("this database has no pipeline"))?;
-        pipeline.send(prepared, &bound)?;
-        if self.pending.len() % FLUSH_EVERY == FLUSH_EVERY - 1 {
-            pipeline.flush();
-        }
-        self.pending_bytes += bound.iter().map(Value::size).sum::<usize>();
-        self.pending.push_back(Pending { compiled: compiled.clone(), bound, whereabouts });
-        if self.pending_bytes > MAX_PENDING_BYTES {
-            self.settle()
-        } else if self.pending.len() >= MAX_PENDING {
-            self.settle_until(MAX_PENDING / 2)
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Waits for every pending write. Nothing may observe their outcome before this.
-    #[inline]
-    pub(crate) fn settle(&mut self) -> Result<()> {
-        if self.pending.is_empty() { Ok(()) } else { self.settle_until(0) }
-    }
-
-    fn settle_until(&mut self, left: usize) -> Result<()> {
-        while self.pending.len() > left
-            && let Some(Pending { compiled, bound, whereabouts }) = self.pending.pop_front()
-        {
-            self.pending_bytes -= bound.iter().map(Value::size).sum::<usize>();
-            let reply = self
-                .db
-                .pipeline()
-                .and_then(|pipeline| pipeline.receive())
-                .ok_or_else(|| Error::fatal("a reply was lost"))?;
-            let timing = &mut self.ledger.timings[compiled.timing];
-            timing.seconds += reply.waited.as_secs_f64();
-            self.lap += reply.waited;
-            match reply.result {
-                Ok(count) => {
-                    timing.rows += count;
-                    self.state.set_int(System::SqlRows.slot(), count as i64);
-                }
-                Err(error) => {
-                    // What was sent after it never ran.
-                    for unrun in self.pending.drain(..).map(|pending| pending.compiled.timing).chain([compiled.timing])
-                    {
-                        self.ledger.timings[unrun].executions = self.ledger.timings[unrun].executions.saturating_sub(1);
-                    }
-                    self.pending_bytes = 0;
-                    let error = self.with_values(error.into(), &compiled, &bound);
-                    return Err(whereabouts.describe(blame(error, &compiled.statement)));
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// Charges the time since the last charge to a statement, which costs one look at the clock for each.
     #[inline]
     pub(crate) fn charge(&mut self, compiled: &Compiled, executions: u64, rows: u64, tier: Tier) {
@@ -310,75 +234,6 @@ impl Cx<'_> {
         timing.rows += rows;
         timing.tier = timing.tier.max(tier);
     }
-
-    #[cold]
-    pub(crate) fn blame(&self, error: Error, statement: &Statement) -> Error {
-        if error.step.is_some() { error } else { self.whereabouts().describe(blame(error, statement)) }
-    }
-
-    #[cold]
-    pub(crate) fn blame_with_values(&self, error: Error, compiled: &Compiled) -> Error {
-        self.blame(self.with_values(error, compiled, &self.bound), &compiled.statement)
-    }
-
-    fn with_values(&self, mut error: Error, compiled: &Compiled, bound: &[Value]) -> Error {
-        error.values = shown_values(compiled, bound);
-        let sources = compiled.expanded.parameters.iter().zip(bound);
-        let bound_secrets = sources.filter(|(source, _)| is_secret(source)).map(|(_, value)| value);
-        let records = compiled.statement.scope.dictionary.records.values();
-        let mut guarded = records.filter(|record| record.fields.iter().any(|field| field.sensitive));
-        let touches_secrets = guarded.any(|record| has_phrase(&compiled.sql, self.db.dialect(), &[&record.table.name]));
-        self.hide_secrets(error, bound_secrets, touches_secrets)
-    }
-
-    /// The database quotes values in its messages, and whole rows in their details.
-    pub(crate) fn hide_secrets<'v>(
-        &'v self,
-        mut error: Error,
-        more: impl Iterator<Item = &'v Value>,
-        drop_details: bool,
-    ) -> Error {
-        let sensitive = self.code.slots.iter().enumerate().filter(|(_, slot)| slot.field.sensitive);
-        let secrets = sensitive.map(|(slot, _)| self.state.get(slot)).chain(more).map(Value::to_string);
-        let secrets: Vec<_> = secrets.filter(|secret| !secret.trim().is_empty()).collect();
-        for secret in &secrets {
-            // A long value is shown by its start, and a number without its last zeros.
-            let start: String = secret.chars().take(200).collect();
-            let short = if secret.contains('.') { secret.trim_end_matches('0').trim_end_matches('.') } else { secret };
-            for spelling in [secret, &start, short].into_iter().filter(|spelling| !spelling.is_empty()) {
-                error.message = error.message.replace(spelling, "***");
-            }
-        }
-        if drop_details || !secrets.is_empty() {
-            let first_line = error.message.find('\n').unwrap_or(error.message.len());
-            error.message.truncate(first_line);
-        }
-        error
-    }
-}
-
-fn blame(mut error: Error, statement: &Statement) -> Error {
-    error.step = Some(statement.place.to_string());
-    error.statement = Some(statement.template.source().to_owned());
-    error.at(&statement.template.span())
-}
-
-fn is_secret(source: &Source) -> bool {
-    match source {
-        Source::Field(binding) | Source::Frozen(binding, _) => binding.field.sensitive,
-        Source::Env(_) => true,
-        Source::Now(_) | Source::Uuid => false,
-    }
-}
-
-fn shown_values(compiled: &Compiled, bound: &[Value]) -> Vec<String> {
-    let shown = compiled.expanded.parameters.iter().zip(bound).filter_map(|(source, value)| match source {
-        Source::Field(binding) | Source::Frozen(binding, _) => {
-            Some(format!("{} = {}", binding.field.name, binding.field.show(value)))
-        }
-        Source::Now(_) | Source::Env(_) | Source::Uuid => None,
-    });
-    shown.collect()
 }
 
 /// The utility statements that programs run often, and after which nothing needs compiling again.

@@ -1,12 +1,14 @@
 //! The tables and functions that a statement names.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{
-    Assignment, AssignmentTarget, Expr, FromTable, ObjectName, OnConflictAction, OnInsert, Query, Select, SetExpr,
-    Statement, TableFactor, TableObject, TableWithJoins, Visit, Visitor,
+    Assignment, AssignmentTarget, Expr, FromTable, Ident, ObjectName, OnConflictAction, OnInsert, Query, Select,
+    SelectItem, SetExpr, Statement, TableFactor, TableObject, TableWithJoins, Visit, Visitor,
 };
 
+use crate::script::has_phrase;
 use crate::{Parsed, TableName};
 
 #[derive(Debug, Default)]
@@ -16,6 +18,8 @@ pub struct Access {
     /// Names from `WITH`, which may also stand in `reads`.
     pub common_tables: Vec<String>,
     pub functions: Vec<String>,
+    /// Every name in the statement, and so every column that it reads. Missing if it reads whole rows.
+    pub names: Option<BTreeSet<String>>,
     pub write: Option<(TableName, Change)>,
     /// `FOR UPDATE` or the like.
     pub locks: bool,
@@ -35,11 +39,15 @@ pub enum Change {
 
 /// Fails for a statement whose effects its tree does not show.
 pub fn access(parsed: &Parsed) -> Result<Access, &'static str> {
-    let mut collector = Collector { parsed, access: Access::default(), statements: 0 };
+    let mut collector = Collector { parsed, access: Access::default(), statements: 0, names: Names::default() };
     if let ControlFlow::Break(reason) = parsed.statement.visit(&mut collector) {
         return Err(reason);
     }
-    let mut access = collector.access;
+    let sql = parsed.print(&parsed.statement);
+    collector.names.hides_columns |= [&["NATURAL"][..], &[".", "*"], &["RETURNING", "*"]]
+        .iter()
+        .any(|words| has_phrase(&sql, parsed.dialect, words));
+    let mut access = Access { names: collector.names.unless_whole_rows(), ..collector.access };
     let change = match &parsed.statement {
         Statement::Query(_) => return Ok(access),
         Statement::Insert(insert) => match &insert.on {
@@ -98,6 +106,25 @@ struct Collector<'a> {
     parsed: &'a Parsed,
     access: Access,
     statements: usize,
+    names: Names,
+}
+
+#[derive(Default)]
+struct Names {
+    all: BTreeSet<String>,
+    /// Those of tables and their aliases.
+    relations: BTreeSet<String>,
+    /// Those that end an expression's name.
+    values: BTreeSet<String>,
+    hides_columns: bool,
+}
+
+impl Names {
+    /// A table's name as a value is its whole row, and system columns change with any other.
+    fn unless_whole_rows(self) -> Option<BTreeSet<String>> {
+        let reads_versions = ["ctid", "xmin", "xmax", "cmin", "cmax"].iter().any(|name| self.values.contains(*name));
+        (!self.hides_columns && !reads_versions && self.relations.is_disjoint(&self.values)).then_some(self.all)
+    }
 }
 
 impl Collector<'_> {
@@ -125,12 +152,25 @@ impl Visitor for Collector<'_> {
     }
 
     fn pre_visit_select(&mut self, select: &Select) -> ControlFlow<&'static str> {
+        // A star over subqueries alone reads no more than they do.
+        let from = select.from.iter().map(|from| (!from.joins.is_empty(), &from.relation));
+        let has_table = from.into_iter().any(|(joined, first)| joined || !matches!(first, TableFactor::Derived { .. }));
+        let has_star = select.projection.iter().any(|item| matches!(item, SelectItem::Wildcard(_)));
+        self.names.hides_columns |= has_table && has_star;
         if select.into.is_some() { ControlFlow::Break("it creates a table") } else { ControlFlow::Continue(()) }
     }
 
     fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<&'static str> {
         match factor {
-            TableFactor::Table { name, args: None, .. } => self.access.reads.push(self.parsed.table_name(name)),
+            TableFactor::Table { name, args: None, alias, .. } => {
+                let table = self.parsed.table_name(name);
+                self.names
+                    .relations
+                    .extend(alias.iter().map(|alias| self.parsed.name(&alias.name)).chain([table.name.clone()]));
+                self.names.hides_columns |= alias.as_ref().is_some_and(|alias| !alias.columns.is_empty());
+                self.access.reads.push(table);
+            }
+            TableFactor::NestedJoin { alias: Some(_), .. } => self.names.hides_columns = true,
             TableFactor::Table { name, .. } | TableFactor::Function { name, .. } => self.function(name),
             _ => {}
         }
@@ -141,6 +181,12 @@ impl Visitor for Collector<'_> {
         if let Expr::Function(function) = expr {
             self.function(&function.name);
         }
+        self.names.values.extend(self.parsed.column(expr));
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_ident(&mut self, ident: &Ident) -> ControlFlow<&'static str> {
+        self.names.all.insert(self.parsed.name(ident));
         ControlFlow::Continue(())
     }
 }
@@ -163,6 +209,23 @@ mod tests {
         let reads: Vec<_> = access.reads.iter().map(ToString::to_string).collect();
         let write = access.write.map(|(table, change)| format!("{table} {change:?}")).unwrap_or_default();
         Ok(format!("{} | {} | {write}", reads.join(" "), access.functions.join(" ")))
+    }
+
+    #[test]
+    fn columns_are_known_unless_whole_rows_are_read() {
+        let names = |sql: &str| access(&Parsed::new(sql, Dialect::Postgres).unwrap()).unwrap().names;
+        let known = names("SELECT * FROM (SELECT count(*), A * 2 FROM t JOIN u USING (k) ORDER BY t.b) AS q").unwrap();
+        assert!(["a", "k", "b"].iter().all(|column| known.contains(*column)), "{known:?}");
+        for whole in [
+            "* FROM t",
+            "f(t.*) FROM t",
+            "x::text FROM t x",
+            "1 FROM t NATURAL JOIN u",
+            "b FROM t x (a, b)",
+            "xmin FROM t",
+        ] {
+            assert_eq!(names(&format!("SELECT {whole}")), None, "{whole}");
+        }
     }
 
     #[test]

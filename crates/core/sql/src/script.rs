@@ -32,6 +32,16 @@ pub fn verb(sql: &str, dialect: Dialect) -> Verb {
     }
 }
 
+/// Whether the statement works out values now, rather than storing expressions for any client to work out later.
+pub fn calculates(sql: &str, dialect: Dialect) -> bool {
+    let top = || code(sql, dialect).filter(|(_, depth)| *depth == 0).map(|(token, _)| token);
+    match verb(sql, dialect) {
+        Verb::Query | Verb::Write => true,
+        Verb::Utility => top().take(3).any(|token| token.is("TABLE")) && top().any(|token| token.is("SELECT")),
+        Verb::Transaction => false,
+    }
+}
+
 /// Whether these words follow each other somewhere outside strings and comments.
 pub fn has_phrase(sql: &str, dialect: Dialect, phrase: &[&str]) -> bool {
     let words: Vec<_> = code(sql, dialect).map(|(token, _)| token).collect();

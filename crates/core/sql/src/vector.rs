@@ -76,6 +76,8 @@ impl<'a> Forms<'a> {
                 let list: Vec<_> = values.rows[0].content.iter().map(ToString::to_string).collect();
                 (format!("SELECT {} FROM {}", self.per_row(&list.join(", ")), self.rows()), insert.on.is_none())
             }
+            // As a query, its rows would be given one type before they met their columns.
+            SetExpr::Values(_) => return None,
             // OFFSET keeps the planner from mixing the rows of different passes.
             _ => {
                 let lateral =

@@ -25,7 +25,7 @@ pub enum Refusal {
     NoSuchRun(i64),
     #[error("{0} is one instance of the parallel run {1}")]
     Instance(i64, i64),
-    #[error("run {} of {} is {}, and unfinished{}", .0.id, .0.request.name, .0.status, under_control(&.0.request))]
+    #[error("run {} of {}{} is unfinished: its status is {}", .0.id, .0.request.name, under_control(&.0.request), .0.status)]
     InTheWay(Box<Run>),
     #[error("run {0} is still running")]
     Running(i64),
@@ -239,7 +239,8 @@ fn close(
             release(db, &stored)?;
             store::delete_keys(db, stored.id)?;
         }
-        let end = "UPDATE backshift_runs SET status = $2, live = false, checkpoint = NULL, ended_at = $3 WHERE (id = $1 OR parent = $1) AND live";
+        let end = "UPDATE backshift_runs SET status = $2, live = false, checkpoint = NULL, secrets = NULL,
+            ended_at = $3 WHERE (id = $1 OR parent = $1) AND live";
         db.execute(end, &[run.id.into(), status.name().into(), db.utc_now().into()])?;
         Ok(log::note(db, Instance { id: run.id, run: run.id, share: 0 }, Level::Warning, why.into())?)
     });

@@ -30,9 +30,9 @@ impl Journal for RunJournal<'_> {
         store::save_checkpoint(db, self.instance.id, self.token, saved, checkpoint.rows_done, &ledger.timings)?;
         // From here the commit may happen whether or not its answer arrives.
         self.commits += 1;
-        db.commit_and_begin()?;
+        let begun = db.commit_and_begin()?;
         ledger.clear_lines();
-        Ok(())
+        Ok(begun?)
     }
 
     fn store_keys(&mut self, db: &mut Db, depth: usize, part: usize, keys: &[u8]) -> Result<()> {

@@ -1,6 +1,6 @@
 //! What a run is asked to do, and what became of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use backshift_db::Token;
@@ -22,6 +22,8 @@ pub struct Request {
     pub operator: String,
     pub market: String,
     pub parallel: u32,
+    /// What the instances share the rows by.
+    pub partitions: BTreeSet<String>,
     pub dry_run: bool,
     pub restartable: bool,
 }

@@ -1,5 +1,7 @@
 //! The tables of runs, and reading and writing their rows.
 
+use std::collections::BTreeMap;
+
 use backshift_db::{Db, Row, Token};
 use backshift_exec::{Checkpoint, Error, Failure, Kind, Result, Timing};
 use backshift_value::{FieldType, Value};
@@ -23,6 +25,7 @@ pub const TABLES: &str = "
         token bigint NOT NULL,
         deployment bigint NOT NULL,
         request text NOT NULL,
+        secrets text,
         checkpoint text,
         timings text,
         error text,
@@ -59,7 +62,8 @@ const LEASE: SignedDuration = SignedDuration::from_secs(30);
 // A failover can swallow a few heartbeats. That must not cost a healthy worker its run.
 const _: () = assert!(LEASE.as_secs() >= 4 * HEARTBEAT.as_secs());
 
-const COLUMNS: &str = "id, parent, status, live, token, deployment, request, checkpoint, timings, error, rows_done, restarts, started_at, ended_at";
+const COLUMNS: &str = "id, parent, status, live, token, deployment, request, checkpoint, timings, error, rows_done,
+    restarts, started_at, ended_at, secrets";
 
 pub(crate) fn json(value: &impl Serialize) -> Result<Value> {
     serde_json::to_string(value).map(Value::from).map_err(Error::fatal)
@@ -80,6 +84,8 @@ pub(crate) fn timestamp(value: &Value) -> Option<Timestamp> {
 
 fn read(row: &Row) -> Result<Run> {
     let number = |index: usize| row[index].as_int().unwrap_or_default();
+    let mut request: Request = from_json(&row[6])?.ok_or_else(|| damaged("no request"))?;
+    request.params.append(&mut from_json(&row[14])?.unwrap_or_default());
     Ok(Run {
         id: number(0),
         parent: row[1].as_int(),
@@ -90,7 +96,7 @@ fn read(row: &Row) -> Result<Run> {
         live: row[3].is_true(),
         token: Token(number(4)),
         deployment: number(5),
-        request: from_json(&row[6])?.ok_or_else(|| damaged("no request"))?,
+        request,
         checkpoint: from_json(&row[7])?,
         timings: from_json(&row[8])?.unwrap_or_default(),
         error: from_json(&row[9])?,
@@ -163,8 +169,13 @@ pub(crate) fn insert(
     token: Token,
     deployment: i64,
 ) -> Result<Option<i64>> {
-    let sql = "INSERT INTO backshift_runs (parent, name, run_control, status, live, exclusive, token, deployment, request, started_at)
-        VALUES ($1, $2, $3, 'running', true, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING RETURNING id";
+    let sql = "INSERT INTO backshift_runs (parent, name, run_control, status, live, exclusive, token, deployment,
+            request, secrets, started_at)
+        VALUES ($1, $2, $3, 'running', true, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING RETURNING id";
+    // They are kept apart, so that they can be erased once no restart needs them.
+    let mut public = request.clone();
+    let secret = public.params.iter_mut().filter(|(name, _)| request.sensitive.contains(name));
+    let secrets: BTreeMap<_, _> = secret.map(|(name, value)| (name.clone(), value.take())).collect();
     let (name, run_control) = (request.name.to_uppercase().into(), request.run_control.as_str().into());
     let row = [
         parent.into(),
@@ -173,7 +184,8 @@ pub(crate) fn insert(
         exclusive.into(),
         token.0.into(),
         deployment.into(),
-        json(request)?,
+        json(&public)?,
+        json(&secrets)?,
         db.utc_now().into(),
     ];
     Ok(db.value(sql, &row)?.as_int())
@@ -246,7 +258,7 @@ pub(crate) struct Ending<'a> {
 pub(crate) fn end(db: &mut Db, id: i64, token: Token, ending: &Ending) -> Result<()> {
     let changes =
         "status = $3, live = $4, error = $5, rows_done = coalesce($6, rows_done), timings = $7, ended_at = $8,
-        checkpoint = CASE WHEN $4 THEN checkpoint END";
+        checkpoint = CASE WHEN $4 THEN checkpoint END, secrets = CASE WHEN $4 THEN secrets END";
     let Ending { status, live, error, rows_done, timings } = *ending;
     let (error, rows_done) = (error.map(json).transpose()?.into(), rows_done.map(|rows| rows as i64).into());
     update_own(

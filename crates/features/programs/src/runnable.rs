@@ -1,5 +1,7 @@
 //! A program as the work of a run.
 
+use std::collections::BTreeSet;
+
 use backshift_db::Db;
 use backshift_definitions::{Diagnostic, Diagnostics};
 use backshift_exec::code::Call;
@@ -45,8 +47,9 @@ impl<'p> ProgramRun<'p> {
         Ok(linked)
     }
 
-    /// Refuses a request that this program cannot serve, before anything is written.
-    pub fn admit(&self, dialect: Dialect, request: &Request) -> Result<(), Diagnostics> {
+    /// Refuses a request that this program cannot serve, before anything is written. Gives what its
+    /// instances would share the rows by.
+    pub fn admit(&self, dialect: Dialect, request: &Request) -> Result<BTreeSet<String>, Diagnostics> {
         // Its commits would go on saving checkpoints, without the keys that make them right.
         if request.restartable && !self.program.restartable {
             return Err(Diagnostic::unplaced(format!("`{}` now has `restart: false`", self.program.name)).into());
@@ -55,7 +58,7 @@ impl<'p> ProgramRun<'p> {
         if linker.calls_by_name {
             linker.link_root(&mut code, self.program, &self.program.sections.iter().collect::<Vec<_>>());
         }
-        if request.parallel > 1 && !linker.partitions {
+        if request.parallel > 1 && linker.partitions.is_empty() {
             let message = format!(
                 "`{}` does not use %Partition, so each parallel instance would do all the work",
                 self.program.name
@@ -64,7 +67,11 @@ impl<'p> ProgramRun<'p> {
                 .with_help("add `AND %Partition(KEY)` to the query that selects the rows".to_owned())
                 .into());
         }
-        Ok(())
+        // The instances that are done would not do the rows that move to their share.
+        if request.parallel > 1 && !request.partitions.is_empty() && request.partitions != linker.partitions {
+            return Err(Diagnostic::unplaced("its %Partition now shares the rows by something else").into());
+        }
+        Ok(linker.partitions)
     }
 
     /// Locks the temporary tables to an instance, in the transaction that claims it.
@@ -124,6 +131,7 @@ impl Runnable for ProgramRun<'_> {
             FieldType::Integer.parse(&status.to_string()).ok().and_then(|status| status.as_int()).unwrap_or_default();
         if status > 1 {
             return Err(Error::new(Kind::Abort, format!("the program ended with AE_APPSTATUS = {status}"))
+                .with_hint("if that value was committed, a restart ends the same way: cancel the run instead")
                 .at(&self.program.name.span));
         }
         cx.delete_state_rows()?;

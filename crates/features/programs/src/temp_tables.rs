@@ -4,7 +4,7 @@
 use backshift_db::Db;
 use backshift_definitions::Name;
 use backshift_exec::{Error, Result};
-use backshift_sql::{Dialect, Record, TableName};
+use backshift_sql::{Record, TableName};
 use backshift_value::Value;
 
 pub const TABLES: &str =
@@ -56,8 +56,7 @@ pub(crate) fn provide(db: &mut Db, record: &Record, run: i64) -> Result<TableNam
     }
     let name = free.map_or_else(|| unused_name(db, record), Ok)?;
     match db.table(&name)? {
-        Some(table) if db.dialect() == Dialect::Postgres => db.script(&format!("TRUNCATE {}", table.name.quoted()))?,
-        Some(table) => db.script(&format!("DELETE FROM {}", table.name.quoted()))?,
+        Some(table) => db.script(&db.dialect().empty_own_table(&table.name.quoted()))?,
         None => db.create_table(record, &name)?,
     }
     let lock = "INSERT INTO backshift_temp_tables VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET record = excluded.record, run = excluded.run";

@@ -127,9 +127,9 @@ impl Seeds {
 
     pub fn changes(&self) -> impl Iterator<Item = Change> {
         self.loads.iter().map(|load| match load {
-            Load::Script(source, statements) => Change {
+            Load::Script(source, _) => Change {
                 subject: format!("seed {}", source.path),
-                text: format!("run {} statements of {}", statements.len(), source.path),
+                text: "run its statements for the new tables".into(),
             },
             Load::Rows { name, record, .. } => {
                 Change { subject: format!("seed {name}"), text: format!("load {name} into {}", record.table) }

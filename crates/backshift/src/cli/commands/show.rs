@@ -95,12 +95,8 @@ fn log(details: &RunDetails, limit: Option<u32>) -> String {
         let instance =
             if line.instance == details.report.run { String::new() } else { format!("[{}] ", line.instance) };
         let level = if line.level == Level::Info { String::new() } else { format!("{}: ", line.level.name()) };
-        format!(
-            "{}  {instance}{level}{}{}",
-            moment(line.at),
-            line.text,
-            if line.rolled_back { " (rolled back)" } else { "" }
-        )
+        let undone = if line.rolled_back { "(rolled back) " } else { "" };
+        format!("{}  {instance}{undone}{level}{}", moment(line.at), line.text)
     });
     is_cut
         .then(|| "(`--lines N` shows earlier lines)".to_owned())

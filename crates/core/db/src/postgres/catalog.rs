@@ -73,7 +73,8 @@ const FACTS: &str = "
     ), family (oid) AS (
         SELECT root FROM target UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = family.oid
     ), members AS (SELECT ARRAY(SELECT oid FROM family) AS oids)
-    SELECT 'table', CASE relkind WHEN 'v' THEN pg_get_viewdef(oid) END, root::bigint, relpersistence = 't', NULL, NULL
+    SELECT 'table', CASE relkind WHEN 'v' THEN pg_get_viewdef(oid) END, root::bigint, relpersistence = 't',
+            pg_partition_root(oid)::text, NULL
         FROM target
     UNION ALL SELECT 'unknowable', CASE WHEN relrowsecurity THEN 'row security' WHEN relkind = 'f' THEN 'foreign data'
             ELSE 'inheritance' END, NULL, NULL, NULL, NULL
@@ -117,7 +118,8 @@ pub(super) fn table_facts(db: &mut Postgres, name: &TableName) -> Result<Option<
         };
         match row[0].as_str().unwrap_or_default() {
             "table" => {
-                (facts.id, facts.is_private, facts.view_query) = (number, flag, row[1].as_str().map(str::to_owned))
+                (facts.id, facts.is_private, facts.view_query) = (number, flag, row[1].as_str().map(str::to_owned));
+                facts.is_partitioned = !row[4].is_null();
             }
             "unknowable" => facts.unknowable = Some(text),
             "reaction" => {

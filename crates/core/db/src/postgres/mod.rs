@@ -69,6 +69,15 @@ impl Postgres {
         })
     }
 
+    fn end_with(&mut self, commit: &str) -> Result<()> {
+        self.wire.drain();
+        if let Some(failure) = &self.wire.failure {
+            return Err(failure.clone());
+        }
+        self.in_transaction = false;
+        self.script(commit)
+    }
+
     /// Runs a statement that ends the transaction's failed state.
     fn recover(&mut self, sql: &str) -> Result<()> {
         self.wire.discard();
@@ -166,15 +175,15 @@ impl Driver for Postgres {
         Ok(())
     }
 
-    fn commit(&mut self, again: bool) -> Result<()> {
-        self.wire.drain();
-        if let Some(failure) = &self.wire.failure {
-            return Err(failure.clone());
-        }
-        self.in_transaction = false;
-        self.script(&if again { format!("COMMIT; {BEGIN}") } else { "COMMIT".into() })?;
-        self.in_transaction = again;
-        Ok(())
+    fn commit(&mut self) -> Result<()> {
+        self.end_with("COMMIT")
+    }
+
+    /// In one round trip. If the commit fails, the server does not begin.
+    fn commit_and_begin(&mut self) -> Result<Result<()>> {
+        self.end_with(&format!("COMMIT; {BEGIN}"))?;
+        self.in_transaction = true;
+        Ok(Ok(()))
     }
 
     fn rollback(&mut self) -> Result<()> {
@@ -318,6 +327,16 @@ impl Pipeline for Postgres {
                  SET LOCAL plan_cache_mode = DEFAULT"
             }
         });
+    }
+
+    fn viewpoint(&mut self) -> Result<Row> {
+        let sql = "SELECT pg_postmaster_start_time()::text, current_user, current_schemas(true)::text,
+            current_setting('TimeZone'), current_setting('DateStyle')";
+        Ok(self.query(sql, &[])?.concat())
+    }
+
+    fn give_way_after(&mut self, limit: Duration) -> Result<()> {
+        self.script(&format!("SET lock_timeout = {}", limit.as_millis()))
     }
 
     fn table_facts(&mut self, name: &TableName) -> Result<Option<TableFacts>> {

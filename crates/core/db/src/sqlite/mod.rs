@@ -21,10 +21,15 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::driver::{Driver, insert_into, placeholders};
-use crate::{ColumnSpec, Error, ErrorKind, Interrupter, Pipeline, Prepared, Result, Row, Settings, Sink, Token};
+use crate::{
+    ColumnSpec, Error, ErrorKind, Interrupter, Notice, Pipeline, Prepared, Result, Row, Settings, Sink, Token,
+};
 use locks::Locks;
 use memo::Witness;
 use statement::Compiled;
+
+/// About five seconds of the busy handler's sleeps.
+const LONG_WAIT: i32 = 1000;
 
 pub(crate) struct Sqlite {
     connection: Rc<Connection>,
@@ -39,27 +44,26 @@ pub(crate) struct Sqlite {
 }
 
 impl Sqlite {
-    pub fn open(path: Option<&Path>) -> Result<Self> {
+    pub fn open(path: Option<&Path>, on_wait: Option<Notice>) -> Result<Self> {
         let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI;
         let mut connection = Connection::open_with_flags(path.unwrap_or(Path::new(":memory:")), flags)?;
         let interrupted = Arc::new(AtomicBool::new(false));
         let stop = interrupted.clone();
         // Another writer is a reason to wait, never to fail.
         connection.busy_handler(Some(move |attempts: i32| {
+            on_wait
+                .iter()
+                .filter(|_| attempts == LONG_WAIT)
+                .for_each(|notify| notify("waiting for another process that is writing to the database"));
             std::thread::sleep(Duration::from_millis(if attempts < 100 { 1 } else { 5 }));
             !stop.load(Ordering::Relaxed)
         }))?;
         // Otherwise a statement is planned again for each value that is bound to it.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        let setup = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
-                     PRAGMA cache_size = -8000; PRAGMA journal_size_limit = 67108864";
-        // Two processes that both turn WAL on get "busy" at once, without the handler.
-        while let Err(error) = connection.execute_batch(setup) {
-            if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) {
-                return Err(error.into());
-            }
-            std::thread::sleep(Duration::from_millis(2));
-        }
+        connection.execute_batch(
+            "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -8000;
+             PRAGMA journal_size_limit = 67108864",
+        )?;
         functions::register(&connection)?;
         let (locks, witness) = (Locks::beside(path)?, Arc::new(Witness::default()));
         connection.authorizer(Some(witness.clone().authorizer()))?;
@@ -73,6 +77,18 @@ impl Sqlite {
             is_writer: false,
             row: Row::new(),
         })
+    }
+
+    /// It changes the file, so a command that only reads does not do it.
+    fn turn_wal_on(&self) -> Result<()> {
+        // Two processes that both do this get "busy" at once, without the handler.
+        while let Err(error) = self.connection.execute_batch("PRAGMA journal_mode = WAL") {
+            if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || self.interrupted.load(Ordering::Relaxed) {
+                return Err(error.into());
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Ok(())
     }
 
     fn command(&mut self, sql: &str) -> Result<()> {
@@ -148,6 +164,9 @@ impl Driver for Sqlite {
     }
 
     fn begin(&mut self) -> Result<()> {
+        if self.versions.is_empty() {
+            self.turn_wal_on()?;
+        }
         let _turn = self.locks.wait_for_turn()?;
         // A transaction that reads first and then meets another writer fails at once, so lock now.
         self.command("BEGIN IMMEDIATE")?;
@@ -162,14 +181,15 @@ impl Driver for Sqlite {
         Ok(())
     }
 
-    fn commit(&mut self, again: bool) -> Result<()> {
+    fn commit(&mut self) -> Result<()> {
         self.is_writer = false;
-        self.command("COMMIT")?;
-        if again {
-            self.locks.let_others_write();
-            self.begin()?;
-        }
-        Ok(())
+        self.command("COMMIT")
+    }
+
+    fn commit_and_begin(&mut self) -> Result<Result<()>> {
+        self.commit()?;
+        self.locks.let_others_write();
+        Ok(self.begin())
     }
 
     fn rollback(&mut self) -> Result<()> {

@@ -52,7 +52,7 @@ impl Ahead {
 
     pub fn read(&mut self, cx: &mut Cx, plan: &Plan, query: &Compiled, start: u64, rows: &[Row], remaining: u64) {
         let worthwhile = self.connection.is_some() || remaining >= MIN_REMAINING_ROWS;
-        let safe = cx.commits > self.commits_at_start && !cx.session_changed;
+        let safe = cx.commits > self.commits_at_start;
         if worthwhile && safe && !self.given_up && !plan.early.is_empty() && !rows.is_empty() {
             let started = std::time::Instant::now();
             self.ready = self.answers(cx, plan, query, rows).ok().map(|answers| (start, rows.len(), answers));
@@ -91,9 +91,13 @@ impl Ahead {
     }
 }
 
-fn connect(cx: &Cx, plan: &Plan) -> Result<(Db, Vec<Prepared>)> {
+fn connect(cx: &mut Cx, plan: &Plan) -> Result<(Db, Vec<Prepared>)> {
     let mut db = cx.db.another()?;
-    db.script(&format!("SET lock_timeout = {}", LONGEST_LOCK_WAIT.as_millis()))?;
+    // The program may have changed its session, and a URL may name several servers.
+    if pipeline(&mut db)?.viewpoint()? != pipeline(cx.db)?.viewpoint()? {
+        return Err(surprise());
+    }
+    pipeline(&mut db)?.give_way_after(LONGEST_LOCK_WAIT)?;
     let statements = plan.early.iter().map(|vector| {
         let (text, scalar) = vector.text().zip(vector.compiled.prepared.as_ref()).ok_or_else(surprise)?;
         Ok(pipeline(&mut db)?.prepare_like(&text.sql, scalar, &vector.varying, &[])?)

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use backshift_db::{Db, Event, Purity, TableFacts};
 use backshift_sql::analysis::{Access, Change, access};
 use backshift_sql::meta::Slot;
-use backshift_sql::{Dialect, Parsed, TableName};
+use backshift_sql::{Parsed, TableName};
 
 use crate::{Error, Result};
 
@@ -14,7 +14,12 @@ const MAX_VIEW_DEPTH: usize = 32;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Resource {
+    /// Which rows a table has.
     Rows(i64),
+    /// One column's values, for a reader that names its columns.
+    Column(i64, String),
+    /// Anything at all in a table. Every write changes it.
+    Contents(i64),
     /// Which keys a table has, which is all that a foreign key reads of its parent.
     Keys(i64),
     Sequence(String),
@@ -122,7 +127,10 @@ pub(super) use known;
 impl Catalog {
     pub fn describe(&self, resource: Option<&Resource>) -> String {
         match resource {
-            Some(Resource::Rows(id)) => self.names.get(id).map(ToString::to_string).unwrap_or_default(),
+            Some(Resource::Column(id, column)) => format!("{}.{column}", self.describe(Some(&Resource::Rows(*id)))),
+            Some(Resource::Rows(id) | Resource::Contents(id)) => {
+                self.names.get(id).map(ToString::to_string).unwrap_or_default()
+            }
             Some(Resource::Keys(id)) => format!("the keys of {}", self.describe(Some(&Resource::Rows(*id)))),
             Some(Resource::Sequence(_)) => "a sequence".into(),
             None => "whatever a function reads".into(),
@@ -182,10 +190,17 @@ impl Catalog {
                 continue;
             }
             let facts = known!(facts);
-            footprint.effects.reads.insert(Resource::Rows(facts.id));
+            let reads = &mut footprint.effects.reads;
+            // An update can move a row from one partition to another.
+            match access.names.as_ref().filter(|_| !access.locks && !facts.is_partitioned) {
+                Some(names) => reads.extend(
+                    names.iter().map(|name| Resource::Column(facts.id, name.clone())).chain([Resource::Rows(facts.id)]),
+                ),
+                None => _ = reads.insert(Resource::Contents(facts.id)),
+            }
             footprint.reads_private_table |= facts.is_private;
             if let Some(query) = &facts.view_query {
-                let inner = Parsed::new(query, Dialect::Postgres).ok().and_then(|parsed| self::access(&parsed).ok());
+                let inner = Parsed::new(query, db.dialect()).ok().and_then(|parsed| self::access(&parsed).ok());
                 let inner = known!(
                     inner.filter(|_| depth < MAX_VIEW_DEPTH).ok_or(format!("the view {name} cannot be analysed"))
                 );
@@ -223,7 +238,14 @@ impl Catalog {
         let touches = |column: &String| !matches!(change, Change::Update(set) if !set.contains(column) && !facts.generated_columns.contains(column));
         let changes_keys = !matches!(change, Change::Update(_)) || facts.unique_columns.iter().any(touches);
         let changed = if *change == Change::Insert { &mut effects.appends } else { &mut effects.writes };
-        changed.extend([Resource::Rows(facts.id)].into_iter().chain(changes_keys.then_some(Resource::Keys(facts.id))));
+        changed
+            .extend([Resource::Contents(facts.id)].into_iter().chain(changes_keys.then_some(Resource::Keys(facts.id))));
+        match change {
+            Change::Update(set) => changed.extend(
+                set.iter().chain(&facts.generated_columns).map(|column| Resource::Column(facts.id, column.clone())),
+            ),
+            _ => _ = changed.insert(Resource::Rows(facts.id)),
+        }
         if events.contains(&Event::Insert) {
             effects.writes.extend(facts.sequences.iter().cloned().map(Resource::Sequence));
         }
@@ -233,7 +255,7 @@ impl Catalog {
         for child in facts.children.iter().filter(|_| changes_keys && events != [Event::Insert]) {
             let id = known!(self.table(db, &child.table)?).id;
             if !child.cascades || seen.contains(&id) {
-                effects.reads.insert(Resource::Rows(id));
+                effects.reads.insert(Resource::Contents(id));
             } else {
                 known!(self.add_write(db, &child.table, &Change::Delete, effects, seen)?);
             }

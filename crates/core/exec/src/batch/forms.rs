@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use backshift_db::{Db, Equality, ErrorKind, Prepared, Purity, Row};
+use backshift_sql::Parsed;
 use backshift_sql::analysis::Change;
 use backshift_sql::script::has_phrase;
 use backshift_sql::vector::{Forms, Match};
-use backshift_sql::{Dialect, Parsed};
 use backshift_value::{FieldType, Value};
 use foldhash::HashMap;
 
@@ -105,8 +105,9 @@ impl Vector {
     ) -> Known<Self> {
         let scalar = known!(compiled.prepared.as_ref().ok_or("it is not SQL"));
         let (forms, varies) = (Forms::new(parsed, &varying), varying.contains(&true));
+        let dialect = db.dialect();
         let mut chooser = Chooser { db, scalar, varying: &varying };
-        let mentions = |word| has_phrase(&compiled.sql, Dialect::Postgres, &[word]);
+        let mentions = |word| has_phrase(&compiled.sql, dialect, &[word]);
         let is_fresh = footprint.purities.contains(&Purity::Fresh);
         let form = match &footprint.target {
             _ if footprint.locks => Err("it locks rows".to_owned()),
@@ -119,10 +120,10 @@ impl Vector {
             Some(_) if !varies => Err("it is the same for every row".into()),
             Some((_, Change::Upsert)) => Err("it updates on conflict".into()),
             Some((_, Change::Insert | Change::InsertNew)) => match forms.insert() {
-                Some((sql, one_each)) if one_each || !counted => {
+                Some((sql, one_each)) if !counted || (one_each && !footprint.purities.contains(&Purity::Rows)) => {
                     chooser.text(sql)?.map(|text| Form::Insert { text, one_each })
                 }
-                _ => Err("its row count or its result is used".into()),
+                _ => Err("it lists several rows, or its row count or its result is used".into()),
             },
             // Which of two rows gets a unique value, or a default's next number, would depend on the plan.
             Some((table, Change::Update(set)))

@@ -58,9 +58,13 @@ impl Window {
 }
 
 impl Cx<'_> {
-    pub(crate) fn plan_for(&mut self, each: &Each, rows: u64) -> Result<Option<Rc<Plan>>> {
+    pub(crate) fn plan_for(&mut self, each: &Each, query: &Compiled, rows: u64) -> Result<Option<Rc<Plan>>> {
         let too_few = rows.min(each.commit_every.unwrap_or(u64::MAX)) < MIN_ROWS as u64;
-        if too_few || !self.batches() { Ok(None) } else { Ok(self.plan(each)?.ok()) }
+        if too_few || !self.batches() {
+            return Ok(None);
+        }
+        // A `%Select` that was pasted in is one that the plan has not seen.
+        Ok(self.plan(each)?.ok().filter(|plan| plan.row == plan::slots(query.targets())))
     }
 
     pub(crate) fn each_batch(

@@ -7,8 +7,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
+use backshift_sql::Parsed;
 use backshift_sql::meta::{Binding, Slot, Source, System};
-use backshift_sql::{Dialect, Parsed};
 
 use super::effects::{Catalog, Effects, Footprint, Known, known};
 use super::forms::Vector;
@@ -37,6 +37,8 @@ pub(super) enum Node {
 
 pub(crate) struct Plan {
     pub(super) nodes: Vec<Node>,
+    /// The fields that the loop's query sets.
+    pub(super) row: BTreeSet<Slot>,
     /// The fields that can differ from row to row.
     pub(super) varying: BTreeSet<Slot>,
     /// The queries that depend only on the loop's own row and on tables that the loop leaves alone.
@@ -112,7 +114,7 @@ impl Cx<'_> {
             outcome => outcome?,
         };
         let parsed = known!(
-            Parsed::new(&compiled.sql, Dialect::Postgres)
+            Parsed::new(&compiled.sql, self.db.dialect())
                 .map_err(|error| format!("the SQL cannot be analysed ({error})"))
         );
         let footprint = known!(self.planner.catalog.footprint(self.db, &parsed)?);
@@ -120,7 +122,7 @@ impl Cx<'_> {
     }
 }
 
-fn slots(bindings: &[Binding]) -> BTreeSet<Slot> {
+pub(super) fn slots(bindings: &[Binding]) -> BTreeSet<Slot> {
     bindings.iter().map(|binding| binding.slot).collect()
 }
 
@@ -135,24 +137,15 @@ impl Planning<'_, '_> {
         }
         let statement = self.cx.code.statement(each.query).clone();
         let targets = known!(self.cx.expand(&statement, false).map_err(|error| error.message.clone())).targets;
-        if targets.is_none()
-            && self
-                .cx
-                .compiled
-                .get(each.query.0)
-                .is_some_and(|query| query.as_ref().is_some_and(|query| !query.targets().is_empty()))
-        {
-            return Ok(Err("the loop's `%Select` is made at run time".into()));
-        }
         let row = targets.map(|targets| slots(&targets.fields)).unwrap_or_default();
         self.set_by_body = known!(self.effects_of_all(&each.body)?).written;
         self.varying = &self.set_by_body | &row;
-        let nodes = known!(self.nodes(&each.body, row)?);
+        let nodes = known!(self.nodes(&each.body, row.clone())?);
         if self.vectors == 0 {
             let first = self.verdicts.iter().min().map(|(_, reason)| reason.clone());
             return Ok(Err(first.unwrap_or_else(|| "the loop runs no SQL".into())));
         }
-        Ok(Ok(Plan { nodes, varying: self.varying, early: self.early, verdicts: self.verdicts }))
+        Ok(Ok(Plan { nodes, row, varying: self.varying, early: self.early, verdicts: self.verdicts }))
     }
 
     /// What the op's own statement does, before any body.

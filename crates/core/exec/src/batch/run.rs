@@ -252,7 +252,7 @@ impl Batch<'_, '_> {
         let keys = match &vector.form {
             Form::Insert { text, one_each } => {
                 counts.fill((*one_each).into());
-                self.cx.send(&vector.compiled, &text.prepared, parameters, Default::default())?;
+                self.cx.send(&vector.compiled, &text.prepared, parameters, None)?;
                 pipeline(self.cx.db)?.flush();
                 self.cx.charge(&vector.compiled, lanes.len() as u64, 0, Tier::Vectorised);
                 return Ok(counts);
@@ -274,7 +274,7 @@ impl Batch<'_, '_> {
                 .then(|| KeyIndex::new(list(&parameters[keys[0]])));
             let text = statement_for(&vector.form, &mut parameters).ok_or_else(surprise)?;
             if !vector.counted {
-                self.cx.send(&vector.compiled, &text.prepared, parameters, Default::default())?;
+                self.cx.send(&vector.compiled, &text.prepared, parameters, None)?;
                 continue;
             }
             let changed = fetch(self.cx.db, &text.prepared, &parameters);

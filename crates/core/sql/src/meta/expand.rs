@@ -129,7 +129,7 @@ impl Template {
             counters: Vec::new(),
             pasted: Vec::new(),
             thaws: None,
-            partitions: false,
+            partitions: Vec::new(),
             incomplete: false,
             warnings: Diagnostics::default(),
         };

@@ -222,7 +222,7 @@ impl Expander<'_> {
 
     /// Both databases hash the value's text with MD5, so a row has the same share on each, and in every version.
     pub(super) fn partition(&mut self, expression: &str) -> String {
-        self.out.partitions = true;
+        self.out.partitions.push(expression.split_whitespace().collect::<String>().to_uppercase());
         let (index, count) = self.env.runtime.as_ref().map_or((0, 1), |runtime| runtime.share());
         let hash = match self.env.dialect {
             _ if count == 1 => return format!("(1 = 1 OR CAST({expression} AS text) IS NULL)"),

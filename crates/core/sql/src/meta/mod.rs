@@ -75,7 +75,8 @@ pub struct Expanded {
     pub pasted: Vec<Source>,
     /// The start of the keys of the frozen values that `%ClearCursor` forgets.
     pub thaws: Option<String>,
-    pub partitions: bool,
+    /// What each `%Partition` shares the rows by.
+    pub partitions: Vec<String>,
     /// A table or a pasted value was not known, so `sql` has gaps and cannot be run.
     pub incomplete: bool,
     pub warnings: Diagnostics,

@@ -8,7 +8,7 @@ use backshift_value::FieldType;
 use super::Source;
 use super::expand::{Expander, Expanding, GAP, Problem};
 use super::functions::one_of;
-use crate::{Column, Dialect, Record, RecordKind, Table, TableName, quote};
+use crate::{Column, Record, RecordKind, Table, TableName, quote};
 
 /// A record or an existing table, with the alias that the statement gives it.
 pub(super) struct Relation {
@@ -72,10 +72,12 @@ impl Expander<'_> {
                 let help = "add it to the program's `temp_tables`".to_owned();
                 return Err(Problem::Here(format!("this program has no instance of `{name}`"), Some(help)));
             }
-            (Some(record), Some(runtime)) if record.is_built() => {
-                let name = runtime.temp_instance(&record.name).unwrap_or_else(|| record.table.clone());
-                Some(runtime.table(&name)?.unwrap_or_else(|| record.as_table(self.env.dialect).into()))
-            }
+            (Some(record), Some(runtime)) if record.is_built() => match runtime.temp_instance(&record.name) {
+                Some(own) => {
+                    Some(runtime.table(&own)?.ok_or_else(|| format!("the run's table `{own}` has been dropped"))?)
+                }
+                None => Some(runtime.table(&record.table)?.unwrap_or_else(|| record.as_table(self.env.dialect).into())),
+            },
             (Some(record), _) => Some(record.as_table(self.env.dialect).into()),
             (None, Some(runtime)) => {
                 let name = TableName::parse(name);
@@ -105,7 +107,7 @@ impl Expander<'_> {
         Ok(match construct {
             "UpdateStats" => format!("ANALYZE {table}"),
             // On a table that others use, TRUNCATE would lock them out and skip its delete triggers.
-            "TruncateTable" if is_own && self.env.dialect == Dialect::Postgres => format!("TRUNCATE {table}"),
+            "TruncateTable" if is_own => self.env.dialect.empty_own_table(&table),
             "TruncateTable" => format!("DELETE FROM {table}"),
             _ => table,
         })

@@ -168,7 +168,8 @@ impl<'a, I: Iterator<Item = Token<'a>>> Parser<'a, I> {
                 _ if least == most => least.to_string(),
                 _ => format!("{least} to {most}"),
             };
-            let message = format!("`%{name}` has {} arguments here, and takes {wanted}", call.arguments.len());
+            let message =
+                format!("the number of arguments of `%{name}` must be {wanted}, not {}", call.arguments.len());
             return Err(self.error(&call.range, message));
         }
         Ok(Some(call))

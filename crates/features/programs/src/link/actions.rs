@@ -120,7 +120,7 @@ impl Linker<'_> {
                 let is_pasted = !expanded.pasted.is_empty();
                 site.code.reads_row_count |= is_pasted || expanded.reads(System::SqlRows);
                 site.code.reads_return_code |= expanded.reads(System::ReturnCode);
-                self.partitions |= expanded.partitions;
+                self.partitions.extend(expanded.partitions.iter().cloned());
                 let returns_rows = expanded.verb == Verb::Query || has_phrase(&expanded.sql, dialect, &["RETURNING"]);
                 if role != Role::Sql && !returns_rows && !expanded.incomplete {
                     self.diagnostics.error(&template.span(), format!("`{}` needs a query", role.key()));

@@ -5,7 +5,7 @@
 mod actions;
 mod contexts;
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::rc::Rc;
 
 use backshift_db::Db;
@@ -50,7 +50,7 @@ pub(crate) struct Linker<'p> {
     unresumable: Vec<(Span, Block, bool)>,
     pub diagnostics: Diagnostics,
     pub missing_natives: Vec<backshift_definitions::Spanned<Name>>,
-    pub partitions: bool,
+    pub partitions: BTreeSet<String>,
     pub calls_by_name: bool,
     /// How the fields of the program that is run start.
     pub root_resets: Resets,
@@ -74,7 +74,7 @@ impl<'p> Linker<'p> {
             unresumable,
             diagnostics,
             missing_natives,
-            partitions: false,
+            partitions: BTreeSet::new(),
             calls_by_name: false,
             root_resets,
             strict,

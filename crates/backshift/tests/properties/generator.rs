@@ -1,0 +1,187 @@
+//! Random programs: a loop whose body branches, looks up, shares keys, meets triggers and fails.
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+/// `{X}` and `{Y}` are fields to read and `{W}` is one to set. Each result is small, so that keys collide.
+const STATEMENTS: &[&str] = &[
+    "%Select({W}) SELECT hits FROM acct WHERE id = %Bind({X})",
+    "%SelectInit({W}) SELECT rank FROM acct WHERE id = %Bind({X}) AND hits > 0",
+    "%Select(AMT) SELECT bal FROM acct WHERE id = %Bind({X})",
+    "%Select({W}) SELECT id FROM acct WHERE name = %Bind(CODE)",
+    "%Select({W}) SELECT hits FROM busy WHERE id = %Bind({X})",
+    "%Select({W}) SELECT count(*) FROM line WHERE item = %Bind({X})",
+    "%Select({W}) SELECT count(*) % 9 FROM note WHERE a = %Bind({X})",
+    "%Select({W}) SELECT count(*) % 9 FROM child",
+    "%Select({W}) SELECT sum(seen) % 9 FROM line WHERE item = %Bind({X})",
+    "%Select({W}) SELECT flag % 9 FROM (SELECT * FROM item) AS whole WHERE id = %Bind({X})",
+    "%Select({W}) SELECT qty FROM line WHERE item = %Bind({X}) ORDER BY n DESC LIMIT 1",
+    "%Select({W}) SELECT qty FROM line WHERE item = %Bind({X}) AND n > 4",
+    "%SelectInit({W}, T) SELECT grp, code FROM item WHERE id = %Bind({X})",
+    "%Select({W}) SELECT v FROM uniq WHERE k = %Bind({X})",
+    "%Select({W}) SELECT (%Bind({X}) + %Bind({Y}) + 1) % 12",
+    "%Select({W}) SELECT (%Bind({W}) + 1) % 12",
+    "%Select({W}) SELECT 100 / (%Bind({X}) - 9) % 5",
+    "%Select(T) SELECT 'x' || %Bind({X})",
+    "INSERT INTO note VALUES (%Bind({X}), %Bind(AMT) * 1.005, %Bind(T))",
+    "INSERT INTO note (a, t) VALUES (%Bind({X}), 'n' || %Bind({X}) * %Bind({Y}) * 40)",
+    "INSERT INTO note (a, b) SELECT qty, %Bind({Y}) FROM line WHERE item = %Bind({X})",
+    "INSERT INTO note (a, b) VALUES (%Bind({X}), 1), (%Bind({Y}), 2)",
+    "INSERT INTO journal (a) VALUES (%Bind({X}))",
+    "INSERT INTO journal (a) VALUES (%Next(C))",
+    "INSERT INTO uniq VALUES (%Bind(ID) + 100, %Bind({X}))",
+    "INSERT INTO uniq VALUES (coalesce(%Bind({X}), 0), %Bind({Y})) ON CONFLICT DO NOTHING",
+    "INSERT INTO uniq VALUES (coalesce(%Bind({X}), 0), 1) ON CONFLICT (k) DO UPDATE SET v = uniq.v + 2",
+    "INSERT INTO child VALUES (%Bind({X}), %Bind({Y}))",
+    "INSERT INTO watched VALUES (%Bind({X}))",
+    "UPDATE item SET flag = flag + 1 WHERE id = %Bind(ID)",
+    "UPDATE item SET flag = flag * 2 + 1 WHERE id = %Bind({X}) * 1 AND flag < 1000",
+    "UPDATE item SET flag = %Bind({Y}) WHERE id = %Bind({X})",
+    "UPDATE acct SET bal = bal + %Bind(AMT) WHERE id = %Bind({X})",
+    "UPDATE acct SET hits = (hits * 2 + coalesce(%Bind({Y}), 0)) % 7 WHERE id = %Bind({X})",
+    "UPDATE acct SET hits = hits + 1 WHERE name = %Bind(CODE) AND hits < 5",
+    "UPDATE acct SET rank = rank + 1 WHERE id = %Bind({X})",
+    "UPDATE code SET v = v + 1 WHERE code = %Bind(CODE)",
+    "UPDATE line SET seen = seen + 1 WHERE item = %Bind({X})",
+    "UPDATE line SET seen = %Bind(ID) WHERE item = %Bind({X}) AND n = %Bind({Y})",
+    "UPDATE uniq SET v = (SELECT count(*) FROM line WHERE item = %Bind({Y})) WHERE k = %Bind({X})",
+    "DELETE FROM uniq WHERE k = %Bind({X})",
+    "DELETE FROM note WHERE a = %Bind({X}) AND b > %Bind({Y})",
+];
+
+const CONDITIONS: &[&str] = &[
+    "SELECT 1 WHERE %Bind({X}) % 2 = 0",
+    "SELECT 1 WHERE %Bind({X}) > %Bind({Y})",
+    "SELECT 1 FROM uniq WHERE k = %Bind({X})",
+    "SELECT 1 FROM line WHERE item = %Bind({X})",
+    "%Select({W}) SELECT hits FROM acct WHERE id = %Bind({X}) AND hits > 0",
+    "%SelectInit({W}) SELECT qty FROM line WHERE item = %Bind({X}) ORDER BY n",
+];
+
+const INNER_LOOPS: &[&str] = &[
+    "%Select(N, {W}) SELECT n, qty FROM line WHERE item = %Bind({X})",
+    "%SelectInit(N, {W}) SELECT n, qty FROM line WHERE item = %Bind(ID) AND qty > 1 ORDER BY n DESC",
+];
+
+pub struct Generator {
+    random: Rng,
+    /// Steps inside the loop may commit too.
+    commits: bool,
+    sections: serde_json::Map<String, Value>,
+    names: usize,
+}
+
+impl Generator {
+    /// The YAML of a program `P`, and of a library that it may call.
+    pub fn program(seed: u64, commits: bool) -> String {
+        let mut generator = Self { random: Rng::with_seed(seed), commits, sections: Default::default(), names: 0 };
+        let mut each = generator.step(0);
+        each["do_select"] =
+            json!({"sql": "%Select(ID, GRP, CODE, AMT) SELECT id, grp, code, amt FROM item", "key": "id"});
+        for (key, values) in [("commit_every", [3, 7, 25]), ("max_errors", [1, 30, 1000])] {
+            if (commits && key == "commit_every") || generator.chance(2) {
+                each[key] = generator.pick(&values).into();
+            }
+        }
+        let mut report = "end %Bind(ID) %Bind(A) %Bind(B) %Bind(C) %Bind(N) %Bind(T) %Bind(AMT)".to_owned();
+        if generator.chance(4) {
+            report += " %SQLRows";
+        }
+        let first = json!({"step": "FIRST", "sql": "%Select(A, B, C, N) SELECT 1, 2, 3, 1", "commit": "after"});
+        let last = json!({"step": "LAST", "log_message": report});
+        generator.sections.insert("MAIN".into(), json!([first, each, last]));
+        let state = json!({"ID": "integer", "GRP": "integer", "CODE": "char(8)", "AMT": "number(9,2)", "A": "integer",
+            "B": "integer", "C": "integer", "N": "integer", "T": "char(6)", "AE_SECTION": "char(8)"});
+        let program = json!({"program": "P", "state": state, "sections": generator.sections});
+        let tally = json!({"step": "S", "sql": ["%Select(OWN) SELECT %Bind(OWN) + coalesce(%Bind(A), 0)", "INSERT INTO journal (a) VALUES (%Bind(OWN))"]});
+        let library = json!({"program": "LIB", "type": "library", "params": {"A": "integer"},
+            "state": {"OWN": {"type": "integer", "default": 50}}, "sections": {"MAIN": [tally]}});
+        format!("{program}\n---\n{library}\n")
+    }
+
+    fn chance(&mut self, one_in: u32) -> bool {
+        self.random.u32(..one_in) == 0
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.random.usize(..choices.len())]
+    }
+
+    fn sql(&mut self, templates: &[&str]) -> String {
+        let readable = ["ID", "GRP", "GRP", "A", "B", "N"];
+        let template = self.pick(templates);
+        template
+            .replace("{X}", self.pick(&readable))
+            .replace("{Y}", self.pick(&readable))
+            .replace("{W}", self.pick(&["A", "B", "GRP"]))
+    }
+
+    fn name(&mut self, prefix: &str) -> String {
+        self.names += 1;
+        format!("{prefix}{}", self.names)
+    }
+
+    fn section(&mut self, depth: usize) -> String {
+        let (name, count) = (self.name("SEC"), self.random.usize(1..=4 - depth.min(2)));
+        let steps: Vec<_> = (0..count).map(|_| self.inner_step(depth)).collect();
+        self.sections.insert(name.clone(), steps.into());
+        name
+    }
+
+    fn inner_step(&mut self, depth: usize) -> Value {
+        let mut step = self.step(depth);
+        if self.chance(4) {
+            step["do_when"] = self.sql(CONDITIONS).into();
+        }
+        if self.chance(if self.commits { 3 } else { 5 }) {
+            step["do_select"] = json!({"sql": self.sql(INNER_LOOPS), "key": "n"});
+            match self.random.u32(..6) {
+                0 => step["do_until"] = "SELECT 1 WHERE %Bind(N) = 3".into(),
+                1 => step["max_errors"] = 2.into(),
+                2 | 3 if self.commits => step["commit_every"] = 2.into(),
+                4 if self.commits => step["do_select"]["mode"] = "fetch".into(),
+                _ => {}
+            }
+        } else if self.chance(16) {
+            // It ends, since each pass adds a row for its own test to count.
+            let own = self.names + 1000;
+            step = json!({"step": step["step"], "sql": format!("INSERT INTO note (a, b) VALUES ({own}, %Bind(ID))"),
+                "do_while": format!("SELECT 1 WHERE (SELECT count(*) FROM note WHERE a = {own} AND b = %Bind(ID)) < 2")});
+            if self.commits {
+                step["commit_every"] = 1.into();
+            }
+        }
+        if self.commits && self.chance(5) {
+            step["commit"] = "after".into();
+        }
+        step
+    }
+
+    fn step(&mut self, depth: usize) -> Value {
+        let mut step = json!({"step": self.name("S")});
+        if depth < 3 && self.random.u32(..10) < [8, 2, 1][depth] {
+            let section = self.section(depth + 1);
+            step["call_section"] = section.clone().into();
+            if self.commits && self.chance(4) {
+                let choose = json!({"step": "CHOOSE", "sql": format!("%Select(AE_SECTION) SELECT '{section}'")});
+                let name = self.name("DYN");
+                self.sections.insert(name.clone(), json!([choose, {"step": "GO", "call_section": {"dynamic": true}}]));
+                step["call_section"] = name.into();
+            }
+        } else if self.chance(14) {
+            step["call_section"] = "LIB.MAIN".into();
+        } else {
+            step["sql"] = (0..self.random.usize(1..=2)).map(|_| self.sql(STATEMENTS)).collect();
+            if !self.chance(4) {
+                step["no_rows"] = self.pick(&["continue", "continue", "continue", "skip_step", "break"]).into();
+            }
+            if self.chance(3) {
+                step["on_error"] = self.pick(&["ignore", "suppress"]).into();
+            }
+        }
+        if self.chance(4) {
+            step["log_message"] = self.sql(&["saw %Bind({X}) %Bind({Y})", "saw %Bind({X}) %Bind(T)"]).into();
+        }
+        step
+    }
+}

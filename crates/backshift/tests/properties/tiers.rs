@@ -1,0 +1,211 @@
+//! The shapes that tempt a batch into a wrong answer, and the reasons that `explain` gives.
+
+use backshift::{Batching, Execution, RunOptions, Status, Tier};
+use backshift_testbed::{TestDb, each_database};
+use serde_json::json;
+
+use crate::common::{Project, assert_mentions, series, wait_until};
+
+/// A loop over `source` that runs each statement as a step of its own, `S0`, `S1` and so on.
+fn program(statements: &[&str]) -> String {
+    let steps: Vec<_> =
+        statements.iter().enumerate().map(|(index, sql)| json!({"step": format!("S{index}"), "sql": sql})).collect();
+    let each = json!({"step": "EACH", "do_select": {"sql": "%Select(K, T) SELECT k, t FROM source", "key": "k"},
+        "call_section": "BODY", "commit_every": 1000});
+    let state = json!({"K": "integer", "T": "text", "V": "integer", "U": "text"});
+    json!({"program": "P", "state": state, "sections": {"MAIN": [each], "BODY": steps}}).to_string()
+}
+
+fn fill_source(db: &TestDb, rows: u32, text: &str) {
+    db.execute(&format!(
+        "CREATE TABLE source (k integer PRIMARY KEY, t text); INSERT INTO source {} SELECT i, {text} FROM n",
+        series(rows)
+    ));
+}
+
+fn run(project: &Project) -> backshift::RunReport {
+    project.run("P", &RunOptions::default())
+}
+
+#[test]
+fn explain_names_what_keeps_a_statement_from_being_vectorised() {
+    let Some(db) = TestDb::postgres() else { return };
+    fill_source(&db, 10, "'x'");
+    db.execute(
+        "CREATE TABLE a (k integer PRIMARY KEY, v integer, u integer UNIQUE); CREATE VIEW over_a AS SELECT k, v FROM a;
+         CREATE TABLE b (k integer REFERENCES a, v integer); CREATE TABLE log (id serial, v integer);
+         CREATE TABLE guarded (v integer); ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+         CREATE TABLE ruled (v integer); CREATE RULE copy AS ON INSERT TO ruled DO ALSO INSERT INTO log (v) VALUES (1);
+         CREATE FUNCTION peek() RETURNS integer STABLE LANGUAGE sql AS 'SELECT max(v) FROM a';
+         CREATE FUNCTION poke() RETURNS integer LANGUAGE sql AS 'UPDATE a SET v = 1 RETURNING 1';
+         CREATE TABLE defaulted (k integer, v integer DEFAULT poke());
+         CREATE TABLE tree (k integer PRIMARY KEY, parent integer REFERENCES tree);
+         CREATE TABLE parts (k integer, v integer) PARTITION BY HASH (k);
+         CREATE TABLE part PARTITION OF parts FOR VALUES WITH (MODULUS 1, REMAINDER 0);",
+    );
+    let (update, add_child) = ("UPDATE a SET v = 1 WHERE k = %Bind(K)", "INSERT INTO b VALUES (%Bind(K), 1)");
+    let cases: [(&[&str], Tier, &str); 17] = [
+        (&[add_child, update], Tier::Vectorised, ""),
+        (&["%Select(V) SELECT u FROM a WHERE k = %Bind(K)", update], Tier::Vectorised, ""),
+        (&["%Select(V) SELECT v FROM a WHERE k = %Bind(K)", update], Tier::Prepared, "share a.v"),
+        (&["INSERT INTO log (v) VALUES (%Bind(K))", add_child, add_child], Tier::Vectorised, ""),
+        (
+            &["INSERT INTO log (v) VALUES (%Bind(K))", "INSERT INTO log (v) VALUES (-%Bind(K))"],
+            Tier::Pipelined,
+            "a sequence",
+        ),
+        (&["INSERT INTO a (k) VALUES (%Bind(K))", add_child], Tier::Pipelined, "the keys of a"),
+        (&[update, "%Select(V) SELECT v FROM over_a WHERE k = %Bind(K)"], Tier::Pipelined, "share a.v"),
+        (&[update, "%Select(V) SELECT peek() + %Bind(K)"], Tier::Pipelined, "a function reads"),
+        (
+            &["INSERT INTO parts VALUES (%Bind(K))", "%Select(V) SELECT count(*) FROM part"],
+            Tier::Pipelined,
+            "share part",
+        ),
+        (&["%Select(V) SELECT poke() + %Bind(K)"], Tier::Prepared, "poke is volatile"),
+        (&["INSERT INTO defaulted (k) VALUES (%Bind(K))"], Tier::Pipelined, "calls poke"),
+        (&["INSERT INTO guarded VALUES (%Bind(K))"], Tier::Pipelined, "row security"),
+        (&["INSERT INTO ruled VALUES (%Bind(K))"], Tier::Pipelined, "the rule copy"),
+        (&["INSERT INTO tree VALUES (%Bind(K), 1)"], Tier::Pipelined, "which it also changes"),
+        (&["UPDATE a SET k = k + 1 WHERE k = %Bind(K)"], Tier::Pipelined, "a unique column"),
+        (&["%Select(V) SELECT %Bind(V) + 1"], Tier::Prepared, "V is carried"),
+        (&["%Select(U) SELECT %UuidGen"], Tier::Prepared, "a new value each time"),
+    ];
+    for (statements, tier, reason) in cases {
+        let steps = Project::deployed(&db, &program(statements)).engine().explain("P", None, None).unwrap();
+        let first = steps.iter().find(|step| step.step == "S0").unwrap();
+        assert_eq!(first.tier, tier, "{statements:?}: {first:?}");
+        assert_mentions(first.reason.as_deref().unwrap_or_default(), &[reason]);
+    }
+}
+
+#[test]
+fn keys_of_every_type_are_vectorised_and_nothing_is_cut() {
+    let Some(db) = TestDb::postgres() else { return };
+    fill_source(&db, 40, r#"(ARRAY['a', 'a ', 'NULL', '"{,\'])[i % 4 + 1]"#);
+    db.execute(
+        "CREATE TYPE mood AS ENUM ('low', 'high');
+         CREATE TABLE padded (t char(6) PRIMARY KEY, n integer); INSERT INTO padded VALUES ('a', 0);
+         CREATE TABLE ids AS SELECT k, md5(k::text)::uuid AS id, 'high'::mood AS mood FROM source;
+         CREATE TABLE copies (id uuid, t varchar(4), fresh uuid UNIQUE, mood mood);
+         CREATE TABLE marks AS SELECT id, 0 AS n FROM ids;",
+    );
+    let project = Project::deployed(
+        &db,
+        &program(&[
+            "UPDATE padded SET n = n + 1 WHERE t = %Bind(T)",
+            "%Select(U) SELECT id FROM ids WHERE k = %Bind(K)",
+            "UPDATE marks SET n = %Bind(K) WHERE id = %Bind(U)",
+            "INSERT INTO copies VALUES (%Bind(U), %Bind(T), gen_random_uuid(), 'low')",
+        ]),
+    );
+    let timings = project.engine().show(run(&project).run, None).unwrap().timings;
+    assert!(
+        timings[1..].iter().all(|timing| timing.tier == Tier::Vectorised && timing.executions == 40),
+        "{timings:?}"
+    );
+    assert_eq!(db.count("SELECT n FROM padded"), 20);
+    assert_eq!(
+        db.count(
+            "SELECT count(*) FROM copies JOIN ids USING (id) JOIN marks USING (id) JOIN source USING (k, t) WHERE n = k"
+        ),
+        40
+    );
+
+    db.execute("UPDATE source SET t = 'transfer' WHERE k = 33");
+    assert_mentions(&run(&project).error.unwrap().to_string(), &["too long", "33 of EACH", "T = 'transfer'"]);
+}
+
+#[test]
+fn a_batch_locks_rows_in_key_order() {
+    let Some(db) = TestDb::postgres() else { return };
+    fill_source(&db, 500, "'x'");
+    // Stored in descending order, which a scan or a hash join would lock them in.
+    db.execute(
+        "CREATE TABLE a AS SELECT k, 0 AS v FROM source ORDER BY k DESC; ALTER TABLE a ADD PRIMARY KEY (k); ANALYZE a",
+    );
+    for value in ["1", "%Bind(K)"] {
+        let project = Project::deployed(&db, &program(&[&format!("UPDATE a SET v = {value} WHERE k = %Bind(K)")]));
+        let mut other = db.session();
+        other.execute("BEGIN; UPDATE a SET v = -1 WHERE k = 250");
+        std::thread::scope(|scope| {
+            let running = scope.spawn(|| run(&project));
+            wait_until(|| {
+                db.count("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") > 0
+            });
+            assert_eq!(
+                other.count("SELECT count(*) FROM (SELECT FROM a WHERE k > 250 FOR UPDATE SKIP LOCKED) free"),
+                250
+            );
+            other.execute("COMMIT");
+            assert_eq!(running.join().unwrap().status, Status::Success);
+        });
+    }
+}
+
+#[test]
+fn lookups_that_are_read_ahead_or_remembered_see_committed_changes() {
+    each_database(|db| {
+        fill_source(db, 14_000, "'x'");
+        db.execute("CREATE TABLE rate (t text PRIMARY KEY, v integer); INSERT INTO rate VALUES ('x', 1); CREATE TABLE paid (k integer, v integer)");
+        let statements =
+            ["%Select(V) SELECT v FROM rate WHERE t = %Bind(T)", "INSERT INTO paid VALUES (%Bind(K), %Bind(V))"];
+        let project = Project::deployed(db, &program(&statements));
+        // The observer runs on the run's own thread, so the change lands at a known row.
+        struct Raise(String, std::sync::Mutex<Option<std::thread::JoinHandle<()>>>);
+        impl backshift::Observer for Raise {
+            fn progress(&self, _: u32, _: &backshift::Place, done: u64, _: u64) {
+                let mut raising = self.1.lock().unwrap();
+                if done >= 5000 && raising.is_none() {
+                    let engine = backshift::Backshift::without_project().database(&self.0);
+                    // As a transaction, which on SQLite takes its turn between two of the run's.
+                    *raising =
+                        Some(std::thread::spawn(move || drop(engine.sql("UPDATE rate SET v = 2; SELECT 1").unwrap())));
+                    std::thread::sleep(std::time::Duration::from_millis(1500));
+                }
+            }
+        }
+        let engine = project.engine().observer(std::sync::Arc::new(Raise(db.url().into(), None.into())));
+        assert_eq!(engine.run("P", &RunOptions::default()).unwrap().status, Status::Success);
+        assert_eq!(db.rows("SELECT count(*), count(DISTINCT k) FROM paid"), [["14000", "14000"]]);
+        assert_eq!(db.rows("SELECT DISTINCT v FROM paid WHERE k < 5000"), [["1"]]);
+        assert_eq!(db.rows("SELECT DISTINCT v FROM paid WHERE k > 10000"), [["2"]]);
+    });
+}
+
+#[test]
+fn a_lookup_sees_what_a_cascade_has_deleted() {
+    each_database(|db| {
+        fill_source(db, 20, "'x'");
+        db.execute(
+            "CREATE TABLE parent (k integer PRIMARY KEY); CREATE TABLE kid (k integer REFERENCES parent ON DELETE CASCADE);
+             INSERT INTO parent SELECT k FROM source; INSERT INTO kid SELECT k FROM source; CREATE TABLE seen (v integer)",
+        );
+        let statements = [
+            "%Select(V) SELECT count(*) FROM kid",
+            "DELETE FROM parent WHERE k = %Bind(K)",
+            "INSERT INTO seen VALUES (%Bind(V))",
+        ];
+        run(&Project::deployed(db, &program(&statements)));
+        assert_eq!(db.count("SELECT count(DISTINCT v) FROM seen"), 20);
+    });
+}
+
+#[test]
+fn a_failed_batch_leaves_no_savepoints_and_reports_the_same_row() {
+    let Some(db) = TestDb::postgres() else { return };
+    fill_source(&db, 20_000, "'x'");
+    db.execute("CREATE TABLE a (k integer CHECK (k % 3 <> 0 AND k < 19000))");
+    let definitions =
+        program(&["INSERT INTO a VALUES (%Bind(K))"]).replace("\"commit_every\":1000", "\"max_errors\":6500");
+    let project = Project::deployed(&db, &definitions);
+    let errors = [Batching::On, Batching::Off].map(|batching| {
+        let execution = Execution { batching, ..Execution::default() };
+        project
+            .run("P", &RunOptions { execution, run_control: format!("{batching:?}"), ..RunOptions::default() })
+            .error
+            .unwrap()
+    });
+    assert_eq!(errors[0], errors[1]);
+    assert_mentions(&errors[0].to_string(), &["max_errors: 6500", "19167 of EACH"]);
+}
