@@ -5,6 +5,7 @@ mod batching;
 mod common;
 mod crashes;
 mod generator;
+mod hazards;
 mod tiers;
 mod world;
 

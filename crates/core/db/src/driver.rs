@@ -75,6 +75,8 @@ pub trait Pipeline {
     fn viewpoint(&mut self) -> Result<Row>;
     /// From now on, waiting longer than this for a lock is an error.
     fn give_way_after(&mut self, limit: Duration) -> Result<()>;
+    /// Has the database plan its statements and its foreign keys' checks anew, for tables as large as they are now.
+    fn plan_again(&mut self);
     /// By the exact name.
     fn table_facts(&mut self, name: &TableName) -> Result<Option<TableFacts>>;
     /// The least pure function of this name.

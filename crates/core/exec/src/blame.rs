@@ -18,7 +18,24 @@ impl Cx<'_> {
     #[cold]
     pub(crate) fn blame_with_values(&self, mut error: Error, compiled: &Compiled) -> Error {
         error.values = shown_values(compiled, &self.bound);
-        self.blame(error, &compiled.statement)
+        self.blame(self.without_values_if_secret(error, compiled), &compiled.statement)
+    }
+
+    /// Where a statement has secrets within reach, any value that an error quotes may be one.
+    pub(crate) fn without_values_if_secret(&self, mut error: Error, compiled: &Compiled) -> Error {
+        let mut records = compiled
+            .statement
+            .scope
+            .dictionary
+            .records
+            .values()
+            .filter(|record| record.fields.iter().any(|field| field.sensitive));
+        if compiled.expanded.parameters.iter().any(is_secret)
+            || records.any(|record| has_phrase(&compiled.sql, self.db.dialect(), &[&record.table.name]))
+        {
+            error.message = without_values(&error.message);
+        }
+        error
     }
 
     /// The database's own words, less the secrets in them.
@@ -28,19 +45,11 @@ impl Cx<'_> {
         error.values = shown_values(compiled, bound);
         let sources = compiled.expanded.parameters.iter().zip(bound);
         let bound_secrets = sources.filter(|(source, _)| is_secret(source)).map(|(_, value)| value);
-        let records = compiled.statement.scope.dictionary.records.values();
-        let mut guarded = records.filter(|record| record.fields.iter().any(|field| field.sensitive));
-        let touches_secrets = guarded.any(|record| has_phrase(&compiled.sql, self.db.dialect(), &[&record.table.name]));
-        self.hide_secrets(error, bound_secrets, touches_secrets)
+        self.hide_secrets(self.without_values_if_secret(error, compiled), bound_secrets)
     }
 
     /// The database quotes values in its messages, and whole rows in their details.
-    pub(crate) fn hide_secrets<'v>(
-        &'v self,
-        mut error: Error,
-        more: impl Iterator<Item = &'v Value>,
-        drop_details: bool,
-    ) -> Error {
+    pub(crate) fn hide_secrets<'v>(&'v self, mut error: Error, more: impl Iterator<Item = &'v Value>) -> Error {
         let sensitive = self.code.slots.iter().enumerate().filter(|(_, slot)| slot.field.sensitive);
         let secrets = sensitive.map(|(slot, _)| self.state.get(slot)).chain(more).map(Value::to_string);
         let secrets: Vec<_> = secrets.filter(|secret| !secret.trim().is_empty()).collect();
@@ -52,12 +61,32 @@ impl Cx<'_> {
                 error.message = mask(&error.message, spelling);
             }
         }
-        if drop_details || !secrets.is_empty() {
+        if !secrets.is_empty() {
             let first_line = error.message.find('\n').unwrap_or(error.message.len());
             error.message.truncate(first_line);
         }
         error
     }
+}
+
+/// The first line of a message, less the value that it is about.
+fn without_values(message: &str) -> String {
+    // The engine's own words put the value first, after at most a field's name.
+    if let Some(end) = [" does not fit ", " is not a"]
+        .iter()
+        .find_map(|words| message.rfind(words))
+        .filter(|_| !message.contains("\" is not a"))
+    {
+        let name = message[..end].split_once(": ").map(|(name, _)| name).filter(|name| !name.contains('\''));
+        return format!("{}***{}", name.map(|name| format!("{name}: ")).unwrap_or_default(), &message[end..]);
+    }
+    let line = message.lines().next().unwrap_or_default();
+    // PostgreSQL puts names in double quotes too, but not after these.
+    let opening = [": \"", "value \""]
+        .iter()
+        .find_map(|words| Some(line.find(words)? + words.len() - 1))
+        .or(line.starts_with('"').then_some(0));
+    opening.map_or_else(|| line.to_owned(), |at| format!("{}***", &line[..at]))
 }
 
 /// Masks a secret wherever it is not just a part of a longer word, where stars would give a short one away.

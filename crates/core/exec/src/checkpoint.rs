@@ -21,6 +21,7 @@ pub struct Checkpoint {
     state: SavedFields,
     frozen: BTreeMap<String, Option<String>>,
     set_aside: u64,
+    failed_steps: Vec<usize>,
     pub rows_done: u64,
     /// It is inside a critical section.
     pub critical: bool,
@@ -69,6 +70,7 @@ impl Cx<'_> {
             state: self.save_fields(System::SqlRows.slot()..self.code.slots.len()),
             frozen: self.state.frozen.iter().map(|(key, value)| (key.clone(), as_text(value))).collect(),
             set_aside: self.set_aside,
+            failed_steps: self.failed_steps.clone(),
             rows_done: self.rows_done,
             critical: self.frames.iter().any(|frame| matches!(frame, Frame::Call(routine) if routine.critical)),
         };
@@ -83,7 +85,7 @@ impl Cx<'_> {
 
     /// The transaction is gone, so no `on_error` or `max_errors` may go on from here.
     fn failed_commit(&self, error: Error, last: Option<&Mark>) -> Error {
-        let mut error = self.hide_secrets(error, std::iter::empty(), false);
+        let mut error = self.hide_secrets(error, std::iter::empty());
         if error.kind == Kind::Action {
             error.message = format!("the commit failed: {}", error.message);
             error = error.into_fatal();
@@ -137,6 +139,7 @@ impl Cx<'_> {
         self.read_state_tables()?;
         self.state.frozen = checkpoint.frozen.iter().map(|(key, text)| (key.clone(), text.as_deref().into())).collect();
         (self.set_aside, self.rows_done) = (checkpoint.set_aside, checkpoint.rows_done);
+        self.failed_steps.clone_from(&checkpoint.failed_steps);
         self.resume = checkpoint.position.iter().cloned().collect();
         Ok(())
     }

@@ -100,6 +100,10 @@ pub struct Each {
     pub body: Block,
 }
 
+pub const WRITING_LOOP: &str =
+    "this loop commits, but its statement writes, so a restart could not ask for its rows again";
+pub const WRITING_LOOP_HINT: &str = "select the rows in `do_select`, and change each one in the loop's body";
+
 /// How a loop goes on after a commit inside it and a restart.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Resumption {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use backshift_db::{Db, Prepared};
 use backshift_definitions::{Conventions, Name, did_you_mean};
 use backshift_sql::meta::{Binding, Expanded, Expansion, Runtime, Source, System};
-use backshift_sql::script::{Verb, has_own_order};
+use backshift_sql::script::{Verb, has_own_order, has_phrase};
 use backshift_sql::{Table, TableName};
 use backshift_value::Value;
 
@@ -23,7 +23,7 @@ pub(crate) struct Compiled {
     pub prepared: Option<Prepared>,
     /// The positions of the key's columns in the result.
     pub key: Vec<usize>,
-    /// Rows with equal keys are next to each other.
+    /// The engine has put it in the order of its key.
     pub ordered_by_key: bool,
     /// How many rows are worth reading. Missing when all are.
     pub row_limit: Option<usize>,
@@ -134,10 +134,16 @@ impl Cx<'_> {
     pub fn verify(&mut self, id: StatementId) -> Result<()> {
         let statement = self.code.statement(id).clone();
         let expanded = self.expand(&statement, false)?;
-        if !expanded.incomplete && expanded.verb != Verb::Utility {
-            self.prepare(&statement, expanded)?;
+        // SQLite carries out some pragmas as it compiles them.
+        if expanded.incomplete || has_phrase(&expanded.sql, self.db.dialect(), &["PRAGMA"]) {
+            return Ok(());
         }
-        Ok(())
+        let is_utility = expanded.verb == Verb::Utility;
+        match self.prepare(&statement, expanded) {
+            // What DDL names may exist only once the steps before it have run.
+            Err(error) if is_utility && error.kind == Kind::Action && !error.message.contains("syntax error") => Ok(()),
+            outcome => outcome.map(drop),
+        }
     }
 
     fn prepare(&mut self, statement: &Rc<Statement>, expanded: Expanded) -> Result<Compiled> {
@@ -166,7 +172,7 @@ impl Cx<'_> {
         let targets = expanded.targets.as_ref().map_or(&[][..], |targets| &targets.fields);
         if selects && targets.len() != columns.len() {
             return Err(Error::fatal(format!(
-                "`%Select` names {} fields, but the query has {} columns",
+                "the fields of `%Select` number {}, but the query's columns {}",
                 targets.len(),
                 columns.len()
             )));

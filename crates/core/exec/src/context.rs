@@ -10,13 +10,17 @@ use backshift_db::{Db, Prepared, Row};
 use backshift_sql::meta::{Binding, Slot};
 use backshift_value::Value;
 
-use crate::batch::Planner;
+use crate::batch::{Planner, surprise};
 use crate::compile::Compiled;
 use crate::pipeline::Pending;
 use crate::ports::{Journal, Linker, Observer};
 use crate::position::{Frame, Mark};
+use crate::spool::Spool;
 use crate::state::{State, fitted};
 use crate::{Code, Error, Kind, Ledger, Level, Line, Result};
+
+/// A batch that logs more gives way to smaller ones.
+const MAX_BATCH_LINES: usize = 50_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Batching {
@@ -67,7 +71,9 @@ pub struct Cx<'a> {
     /// The part of a restart's position that has not been entered yet.
     pub(crate) resume: VecDeque<Mark>,
     /// Lines that a savepoint can still take back.
-    pub(crate) tentative_lines: Vec<Line>,
+    tentative_lines: Spool,
+    /// Those of the batch under way, which still have to be put in the order of their rows.
+    pub(crate) batch_lines: Vec<Line>,
     /// The rows that loops have set aside.
     pub(crate) set_aside: u64,
     /// The rows that outermost loops have finished.
@@ -82,7 +88,11 @@ pub struct Cx<'a> {
     pub(crate) commit_wanted: bool,
     /// Inside a batch no error is handled: the batch fails, and the plain walk meets the error again.
     pub(crate) in_batch: bool,
-    pub(crate) step_failed: bool,
+    /// The depths of the open steps that have ignored an error.
+    pub(crate) failed_steps: Vec<usize>,
+    /// The passes of all loops, and how many there will be when the database next plans anew.
+    pub(crate) passes: u64,
+    pub(crate) plan_again_at: u64,
 
     pub(crate) compiled: Vec<Option<Rc<Compiled>>>,
     pub(crate) native_statements: foldhash::HashMap<String, Prepared>,
@@ -111,7 +121,8 @@ impl<'a> Cx<'a> {
             state,
             frames: Vec::new(),
             resume: VecDeque::new(),
-            tentative_lines: Vec::new(),
+            tentative_lines: Spool::default(),
+            batch_lines: Vec::new(),
             set_aside: 0,
             rows_done: 0,
             commits: 0,
@@ -121,7 +132,9 @@ impl<'a> Cx<'a> {
             holds: 0,
             commit_wanted: false,
             in_batch: false,
-            step_failed: false,
+            failed_steps: Vec::new(),
+            passes: 0,
+            plan_again_at: 250,
             compiled: Vec::new(),
             native_statements: foldhash::HashMap::default(),
             planner: Planner::default(),
@@ -179,8 +192,8 @@ impl<'a> Cx<'a> {
     pub(crate) fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Result<T>> {
         self.settle()?;
         self.db.savepoint()?;
-        let before = (self.state.clone(), self.set_aside, self.commit_wanted, self.step_failed);
-        let (frames, lines) = (self.frames.len(), self.tentative_lines.len());
+        let before = (self.state.clone(), self.set_aside, self.commit_wanted, self.failed_steps.clone());
+        let (frames, lines) = (self.frames.len(), self.tentative_lines.mark());
         let depths = (self.savepoints, self.holds, self.loops, self.calls, self.in_batch);
         self.savepoints += 1;
         self.holds += 1;
@@ -196,10 +209,10 @@ impl<'a> Cx<'a> {
                     lost if lost.kind == Kind::Fatal => error.clone().into_fatal(),
                     lost => lost,
                 })?;
-                (self.state, self.set_aside, self.commit_wanted, self.step_failed) = before;
+                (self.state, self.set_aside, self.commit_wanted, self.failed_steps) = before;
                 self.state.grow(&self.code);
                 self.frames.truncate(frames);
-                self.tentative_lines.truncate(lines);
+                self.tentative_lines.truncate(lines)?;
             }
             Err(error) => return Err(error.clone()),
         }
@@ -213,15 +226,27 @@ impl<'a> Cx<'a> {
 
     pub(crate) fn log(&mut self, level: Level, text: String) -> Result<()> {
         self.settle()?;
-        self.tentative_lines.push(self.line(level, text));
-        self.publish_lines()
+        let line = self.line(level, text);
+        if !self.in_batch {
+            return self.keep_line(&line);
+        }
+        self.batch_lines.push(line);
+        if self.batch_lines.len() > MAX_BATCH_LINES { Err(surprise()) } else { Ok(()) }
+    }
+
+    pub(crate) fn keep_line(&mut self, line: &Line) -> Result<()> {
+        if self.savepoints > 0 {
+            return self.tentative_lines.push(&line.to_row());
+        }
+        self.options.observer.log(line);
+        self.ledger.add(line)
     }
 
     fn publish_lines(&mut self) -> Result<()> {
-        if self.savepoints == 0 {
-            for line in self.tentative_lines.drain(..) {
-                self.options.observer.log(&line);
-                self.ledger.add(&line)?;
+        if self.savepoints == 0 && self.tentative_lines.len() > 0 {
+            let (mut reader, mut row) = (std::mem::take(&mut self.tentative_lines).into_reader()?, Row::new());
+            while reader.read(&mut row)? {
+                Line::from_row(&row).iter().try_for_each(|line| self.keep_line(line))?;
             }
         }
         Ok(())

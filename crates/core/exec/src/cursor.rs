@@ -4,13 +4,14 @@ use std::rc::Rc;
 
 use backshift_db::{KeySet, Row};
 use backshift_sql::meta::Source;
+use backshift_sql::script::Verb;
 
-use crate::code::{Each, Op, Resumption};
+use crate::code::{Each, OnError, Op, Resumption, WRITING_LOOP, WRITING_LOOP_HINT};
 use crate::compile::Compiled;
 use crate::keys::{KeyWriter, encode_key, read_part};
 use crate::position::identity;
 use crate::spool::{Spool, SpoolReader};
-use crate::{Cx, Error, Kind, Result, Tier};
+use crate::{Cx, Error, Kind, Level, Result, Tier};
 
 /// Refuses null and repeated keys, by which a restart could not tell what is done.
 pub(crate) struct KeyCheck<'a> {
@@ -31,10 +32,13 @@ impl<'a> KeyCheck<'a> {
         let positions = &self.query.key;
         std::mem::swap(&mut self.key, &mut self.previous);
         encode_key(positions.iter().map(|position| &row[*position]), &mut self.key);
+        // A collation that ignores case can sort `A` between two `a`.
+        let repeats_adjoin =
+            self.query.ordered_by_key && positions.iter().all(|position| row[*position].as_str().is_none());
         let problem = if positions.iter().any(|position| row[*position].is_null()) {
             "is null"
         } else if positions.is_empty()
-            || (self.key != self.previous && (self.query.ordered_by_key || self.seen.insert(&self.key)?))
+            || (self.key != self.previous && (repeats_adjoin || self.seen.insert(&self.key)?))
         {
             return Ok(&self.key);
         } else {
@@ -49,21 +53,31 @@ impl Cx<'_> {
     /// Missing when the query failed and its step ignores that.
     pub(crate) fn open(&mut self, each: &Each, resumed: bool) -> Result<Option<(Rc<Compiled>, SpoolReader)>> {
         let on_error = self.code.statement(each.query).on_error;
-        if !resumed || each.resumption != Resumption::ByKey {
+        if !resumed {
             return self.guarded(on_error, |cx| cx.read_rows(each, None));
         }
-        let still_to_do = self.keys_to_do()?;
-        // The query must be asked what it was asked the first time, whatever the loop has done to the state.
+        let still_to_do = (each.resumption == Resumption::ByKey).then(|| self.keys_to_do()).transpose()?;
+        // The query must be asked what it was asked the first time, whatever has happened to those fields since.
         let (state, opened_with) = (self.state.clone(), self.current_loop().progress.opened_with.clone());
         self.restore_fields(&opened_with)?;
-        let opened = self.read_rows(each, Some(&still_to_do));
+        let opened = self.read_rows(each, still_to_do.as_ref().map(|(keys, _)| keys));
         self.state = state;
-        opened.map(Some)
+        let (query, rows) = opened?;
+        let gone = still_to_do.map_or(0, |(_, count)| count - rows.remaining());
+        if gone > 0 {
+            let step = &query.statement.place.step;
+            self.log(
+                Level::Warning,
+                format!("restarted: the query of {step} no longer returns {gone} of the rows that were still to do"),
+            )?;
+        }
+        Ok(Some((query, rows)))
     }
 
-    fn keys_to_do(&mut self) -> Result<KeySet> {
+    /// With their number.
+    fn keys_to_do(&mut self) -> Result<(KeySet, u64)> {
         let (depth, mut used) = (self.frames.len() - 1, self.current_loop().progress.keys_used);
-        let (mut to_do, mut key) = (KeySet::default(), Vec::new());
+        let (mut to_do, mut count, mut key) = (KeySet::default(), 0, Vec::new());
         let journal = self.journal.as_mut().ok_or_else(|| Error::fatal("only a run can be restarted"))?;
         for part in 0.. {
             let Some(stored) = journal.stored_keys(self.db, depth, part)? else {
@@ -77,25 +91,31 @@ impl Cx<'_> {
                     Some(left) => used = left,
                     None => {
                         encode_key(values.iter(), &mut key);
-                        to_do.insert(&key)?;
+                        count += u64::from(to_do.insert(&key)?);
                     }
                 }
                 Ok(())
             })?;
         }
-        Ok(to_do)
+        Ok((to_do, count))
     }
 
     fn read_rows(&mut self, each: &Each, only: Option<&KeySet>) -> Result<(Rc<Compiled>, SpoolReader)> {
         let query = self.compiled(each.query)?;
-        let stores_keys = each.resumption == Resumption::ByKey
+        let may_be_resumed = each.resumption != Resumption::None
             && self.code.restartable
-            && self.holds <= usize::from(self.code.statement(each.query).on_error != crate::code::OnError::Abort)
+            && self.holds <= usize::from(query.statement.on_error != OnError::Abort)
             && (only.is_some() || self.commit_wanted || each.commit_every.is_some() || self.may_commit(each));
-        let sources = query.expanded.parameters.iter().chain(&query.expanded.pasted).filter(|_| stores_keys);
-        let opened_with = self.save_fields(
-            sources.filter_map(|source| if let Source::Field(binding) = source { Some(binding.slot) } else { None }),
-        );
+        if may_be_resumed && query.expanded.verb != Verb::Query {
+            return Err(self.blame(Error::fatal(WRITING_LOOP).with_hint(WRITING_LOOP_HINT), &query.statement));
+        }
+        let stores_keys = may_be_resumed && each.resumption == Resumption::ByKey;
+        let sources = query.expanded.parameters.iter().chain(&query.expanded.pasted);
+        let fields =
+            sources.filter_map(|source| if let Source::Field(binding) = source { Some(binding.slot) } else { None });
+        // A query that leaves out its finished rows may do so by the current state, but a commit empties work fields.
+        let opened_with =
+            self.save_fields(fields.filter(|slot| stores_keys || (may_be_resumed && self.code.slots[*slot].transient)));
 
         let (mut rows, mut check, mut keys) =
             (Spool::default(), KeyCheck::new(&query), stores_keys.then(|| KeyWriter::new(query.key.len())));

@@ -19,7 +19,9 @@ pub enum Level {
 }
 
 impl Level {
-    pub const ALL: [Self; 3] = [Self::Info, Self::Warning, Self::Error];
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Info, Self::Warning, Self::Error].into_iter().find(|level| level.name() == name)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -38,13 +40,24 @@ pub struct Line {
     pub text: String,
 }
 
+impl Line {
+    pub(crate) fn to_row(&self) -> [Value; 3] {
+        [self.at.into(), self.level.name().into(), self.text.as_str().into()]
+    }
+
+    pub(crate) fn from_row(row: &[Value]) -> Option<Self> {
+        let [Value::DateTime(at), Value::Text(level), text] = row else { return None };
+        Some(Self { at: *at, level: Level::named(level)?, text: text.to_string() })
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Timing {
     /// `PROGRAM.SECTION.STEP`.
     pub step: String,
     /// `sql`, `sql 2`, `do_select` and so on.
     pub action: String,
-    /// How often plain execution would have run it.
+    /// How often it has run, once for each row of a batch. Work that a failure undid counts too.
     pub executions: u64,
     /// Changed or found.
     pub rows: u64,
@@ -65,7 +78,7 @@ impl Ledger {
     }
 
     pub fn add(&mut self, line: &Line) -> Result<()> {
-        self.unsaved.push(&[line.at.into(), line.level.name().into(), line.text.as_str().into()])
+        self.unsaved.push(&line.to_row())
     }
 
     /// Hands over the lines added since the last call, some at a time, as rows of time, level and text.

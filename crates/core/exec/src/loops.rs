@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use backshift_db::Row;
 
+use crate::batch::surprise;
 use crate::code::{Each, Flow, Op, Repeat, Resumption};
 use crate::compile::Compiled;
 use crate::position::{Frame, LoopFrame, Mark, Progress, loop_kind};
@@ -11,6 +12,7 @@ use crate::spool::SpoolReader;
 use crate::{Cx, Error, Kind, Level, Result};
 
 const PROGRESS_EVERY: u64 = 256;
+const MAX_PASSES_IN_BATCH: u64 = 2000;
 
 impl Cx<'_> {
     /// Pushes the loop's frame. On a restart, also says whether the run stopped inside a pass.
@@ -42,6 +44,10 @@ impl Cx<'_> {
         let mut mid_pass = self.enter_loop(op) == Some(true);
         let flow = loop {
             self.check_stop()?;
+            // An earlier row may yet fail, in which case the plain walk would never get to this loop.
+            if self.in_batch && self.current_loop().progress.passes > MAX_PASSES_IN_BATCH {
+                return Err(surprise());
+            }
             if let Some(test) = repeat.test.filter(|_| !std::mem::take(&mut mid_pass))
                 && self.test(test)? != Some(true)
             {
@@ -111,7 +117,7 @@ impl Cx<'_> {
         let mut work = |cx: &mut Self| {
             let assigned = cx.assign(query.targets(), row);
             std::mem::swap(&mut cx.current_loop().row, row);
-            assigned.map_err(|error| cx.blame(error, &query.statement))?;
+            assigned.map_err(|error| cx.blame(cx.without_values_if_secret(error, query), &query.statement))?;
             cx.block(&each.body)
         };
         if each.max_errors == 0 || self.in_batch {
@@ -148,6 +154,12 @@ impl Cx<'_> {
         frame.in_pass = false;
         frame.progress.passes += count;
         let passes = frame.progress.passes;
+        self.passes += count;
+        // A plan made while a table was empty scans it, which makes a loop that fills the table quadratic.
+        if self.passes >= self.plan_again_at {
+            self.plan_again_at = self.passes * 2;
+            self.db.pipeline().into_iter().for_each(|pipeline| pipeline.plan_again());
+        }
         if self.loops == 1 {
             self.rows_done += count;
             if let Some(remaining) = remaining

@@ -1,7 +1,7 @@
 //! Rows that wait their turn, in memory while they are few and in a temporary file after that.
 
 use std::fs::File;
-use std::io::{Read, Seek, Write};
+use std::io::{Read, Seek, SeekFrom, Write};
 
 use backshift_db::Row;
 use backshift_value::{Value, codec};
@@ -18,6 +18,13 @@ pub(crate) struct Spool {
     /// The lengths of the chunks in the file.
     chunks: Vec<usize>,
     rows: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    rows: u64,
+    chunks: usize,
+    bytes: usize,
 }
 
 impl Spool {
@@ -39,6 +46,26 @@ impl Spool {
 
     pub fn len(&self) -> u64 {
         self.rows
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { rows: self.rows, chunks: self.chunks.len(), bytes: self.newest.len() }
+    }
+
+    /// Drops the rows pushed since the mark.
+    pub fn truncate(&mut self, mark: Mark) -> Result<()> {
+        if let Some(file) = self.file.as_mut().filter(|_| self.chunks.len() > mark.chunks) {
+            self.chunks.truncate(mark.chunks);
+            let start = SeekFrom::Start(self.chunks.iter().sum::<usize>() as u64);
+            self.newest.resize(mark.bytes, 0);
+            file.seek(start)
+                .and_then(|_| file.read_exact(&mut self.newest))
+                .and_then(|()| file.seek(start))
+                .map_err(failed)?;
+        }
+        self.newest.truncate(mark.bytes);
+        self.rows = mark.rows;
+        Ok(())
     }
 
     pub fn into_reader(mut self) -> Result<SpoolReader> {
@@ -89,4 +116,26 @@ impl SpoolReader {
 fn failed(error: impl std::fmt::Display) -> Error {
     Error::fatal(format!("cannot use a temporary file in {}: {error}", std::env::temp_dir().display()))
         .with_hint("make room there, or set TMPDIR to another folder")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_after_a_mark_are_dropped_even_from_the_file() {
+        let mut spool = Spool::default();
+        let fill = |spool: &mut Spool, numbers: std::ops::Range<i64>| {
+            numbers.for_each(|n| spool.push(&[n.into(), "x".repeat(1000).into()]).unwrap())
+        };
+        fill(&mut spool, 0..1500);
+        let mark = spool.mark();
+        fill(&mut spool, -3000..0);
+        spool.truncate(mark).unwrap();
+        fill(&mut spool, 1500..4000);
+        let (mut reader, mut row) = (spool.into_reader().unwrap(), Row::new());
+        let numbers: Vec<_> =
+            std::iter::from_fn(|| reader.read(&mut row).unwrap().then(|| row[0].as_int().unwrap())).collect();
+        assert_eq!(numbers, Vec::from_iter(0..4000));
+    }
 }

@@ -10,6 +10,7 @@ use backshift_value::{FieldType, Value};
 use crate::blame::shown_values;
 use crate::code::{Action, Flow, OnError, Reaction, StatementId};
 use crate::compile::Compiled;
+use crate::position::Frame;
 use crate::state::fitted;
 use crate::{Cx, Error, Kind, Level, Result, Tier};
 
@@ -57,7 +58,10 @@ impl Cx<'_> {
         }
         match self.attempt(work)? {
             Err(error) if error.kind == Kind::Action => {
-                self.step_failed = true;
+                let step = self.frames.iter().rposition(|frame| matches!(frame, Frame::Step(_)));
+                if self.failed_steps.last() != step.as_ref() {
+                    self.failed_steps.extend(step);
+                }
                 if on_error == OnError::Ignore {
                     self.log(Level::Warning, format!("ignored: {error}"))?;
                 }

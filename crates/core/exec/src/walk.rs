@@ -64,10 +64,9 @@ impl Cx<'_> {
         self.check_stop()?;
         self.trace(|| format!("{}", step.place));
         self.frames.push(Frame::Step(step.clone()));
-        let outer_failed = std::mem::take(&mut self.step_failed);
         let flow = self.block(&step.body)?;
         self.frames.pop();
-        let failed = std::mem::replace(&mut self.step_failed, outer_failed);
+        let failed = self.failed_steps.pop_if(|depth| *depth == self.frames.len()).is_some();
         self.state.set_int(System::ReturnCode.slot(), failed.into());
         let finished = matches!(flow, Flow::Next | Flow::EndStep);
         // After a break, "after this step" is not where the run would go on.

@@ -20,6 +20,8 @@ pub struct Access {
     pub functions: Vec<String>,
     /// Every name in the statement, and so every column that it reads. Missing if it reads whole rows.
     pub names: Option<BTreeSet<String>>,
+    /// The last parts of names such as `t.x`, which PostgreSQL takes for a call `x(t)` if `t` has no such column.
+    pub qualified: BTreeSet<String>,
     pub write: Option<(TableName, Change)>,
     /// `FOR UPDATE` or the like.
     pub locks: bool,
@@ -180,6 +182,9 @@ impl Visitor for Collector<'_> {
     fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<&'static str> {
         if let Expr::Function(function) = expr {
             self.function(&function.name);
+        }
+        if let Expr::CompoundIdentifier(_) = expr {
+            self.access.qualified.extend(self.parsed.column(expr));
         }
         self.names.values.extend(self.parsed.column(expr));
         ControlFlow::Continue(())

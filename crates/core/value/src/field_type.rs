@@ -6,7 +6,7 @@ use std::str::FromStr;
 use jiff::civil::Time;
 use serde::{Deserialize, Serialize};
 
-use crate::temporal::{parse_datetime, parse_time, to_microseconds};
+use crate::temporal::{parse_datetime, parse_time, to_microseconds, without_offset};
 use crate::{Decimal, Value, ValueError};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -97,7 +97,9 @@ impl FieldType {
             },
             (Self::Date, Value::Date(date)) => Some((*date).into()),
             (Self::Date, Value::DateTime(moment)) => Some(moment.date().into()),
-            (Self::Date, Value::Text(text)) => parse_datetime(text.trim()).map(|moment| moment.date().into()),
+            (Self::Date, Value::Text(text)) => {
+                parse_datetime(without_offset(text.trim())).map(|moment| moment.date().into())
+            }
             (Self::Time, Value::Time(time)) => Some(to_microseconds(*time).into()),
             (Self::Time, Value::DateTime(moment)) => Some(to_microseconds(moment.time()).into()),
             (Self::Time, Value::Text(text)) => {
@@ -160,6 +162,9 @@ impl FieldType {
             Self::Boolean => "true or false",
             Self::Date => "a date (YYYY-MM-DD)",
             Self::Time => "a time (HH:MM:SS)",
+            Self::DateTime if value.as_str().is_some_and(|text| without_offset(text) != text) => {
+                "a wall-clock time: it needs its offset. Keep it in a text field, or cast it to timestamp"
+            }
             Self::DateTime => "a date and time (YYYY-MM-DD HH:MM:SS)",
         };
         ValueError::Mistyped { value: value.quoted(), expected }

@@ -26,3 +26,9 @@ pub fn parse_datetime(text: &str) -> Option<DateTime> {
 pub fn to_microseconds(time: Time) -> Time {
     time.with().nanosecond(0).build().unwrap_or(time)
 }
+
+/// The text of a date and time, less a `+02` or `-05:30` at its end.
+pub fn without_offset(text: &str) -> &str {
+    let time = text.find(':').unwrap_or(text.len());
+    text[time..].find(['+', '-']).map_or(text, |sign| &text[..time + sign])
+}

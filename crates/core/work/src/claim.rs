@@ -89,10 +89,12 @@ pub fn start(
     loop {
         // Asking first needs no write lock, which the run in the way may hold for hours.
         for run in store::list(db, Some(&request.name), true, u32::MAX)? {
-            if run.status == Status::Abandoned && !run.request.restartable {
+            let is_in_the_way =
+                run.request.run_control == request.run_control && !run.request.dry_run && !request.dry_run;
+            if run.status == Status::Abandoned && !run.request.restartable && (is_in_the_way || run.request.dry_run) {
                 let mut release = |db: &mut Db, instance: &Run| Ok(runnable.discard(db, instance.id)?);
                 close(db, &run, Status::Failed, "its owner was gone, and it cannot be restarted", &mut release)?;
-            } else if run.request.run_control == request.run_control && !run.request.dry_run && !request.dry_run {
+            } else if is_in_the_way {
                 return Err(Refusal::InTheWay(run.into()));
             }
         }

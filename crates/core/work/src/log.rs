@@ -34,7 +34,7 @@ pub fn log(db: &mut Db, run: &Run, limit: Option<u32>) -> Result<Vec<LogLine>> {
     )?;
     let lines = rows.into_iter().rev().map(|row| LogLine {
         at: timestamp(&row[0]).unwrap_or_default(),
-        level: Level::ALL.into_iter().find(|level| row[1].as_str() == Some(level.name())).unwrap_or(Level::Info),
+        level: row[1].as_str().and_then(Level::named).unwrap_or(Level::Info),
         text: row[2].to_string(),
         instance: row[3].as_int().unwrap_or(run.id),
         rolled_back: row[4].is_true(),

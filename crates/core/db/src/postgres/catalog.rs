@@ -90,6 +90,8 @@ const FACTS: &str = "
             SELECT tableoid, oid FROM pg_attrdef WHERE adrelid = ANY (oids)
             UNION ALL SELECT tableoid, oid FROM pg_constraint WHERE conrelid = ANY (oids)
                 OR contypid IN (SELECT atttypid FROM pg_attribute WHERE attrelid = ANY (oids)))
+    UNION ALL SELECT 'reaction', 'a default that reads a sequence', 20, NULL, NULL, NULL
+        FROM members, pg_attrdef WHERE adrelid = ANY (oids) AND pg_get_expr(adbin, adrelid) ~ '(currval|lastval|setval)[(]'
     UNION ALL SELECT 'unique', attname::text, NULL, NULL, NULL, NULL
         FROM members, pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum > 0
         WHERE indrelid = ANY (oids) AND (indisunique OR indisexclusion)
@@ -143,13 +145,21 @@ pub(super) fn table_facts(db: &mut Postgres, name: &TableName) -> Result<Option<
 }
 
 impl TableFacts {
-    /// How a column compares with a parameter of the given type.
-    pub fn equality(&self, column: &str, parameter_type: u32) -> Equality {
+    pub fn has_column(&self, name: &str) -> bool {
+        self.column_types.contains_key(name)
+    }
+
+    /// How a column compares with a parameter of the given type, which is sent as text or as that type.
+    pub fn equality(&self, column: &str, parameter_type: u32, is_text: bool) -> Equality {
         let column = self.column_types.get(column).copied().and_then(Type::from_oid);
         let (Some(column), Some(parameter)) = (column, Type::from_oid(parameter_type)) else {
             return Equality::Unknown;
         };
         match (&column, &parameter) {
+            // The server reads `1` and `01` as one number.
+            _ if is_text && !matches!(parameter, Type::TEXT | Type::VARCHAR | Type::BPCHAR | Type::UUID) => {
+                Equality::Unknown
+            }
             (&Type::INT2 | &Type::INT4 | &Type::INT8, &Type::INT4 | &Type::INT8)
             | (&Type::TEXT | &Type::VARCHAR, &Type::TEXT | &Type::VARCHAR)
             | (&Type::DATE, &Type::DATE) => Equality::Exact,

@@ -331,12 +331,16 @@ impl Pipeline for Postgres {
 
     fn viewpoint(&mut self) -> Result<Row> {
         let sql = "SELECT pg_postmaster_start_time()::text, current_user, current_schemas(true)::text,
-            current_setting('TimeZone'), current_setting('DateStyle')";
+            ARRAY(SELECT name || setting FROM pg_settings WHERE source = 'session' ORDER BY name)::text";
         Ok(self.query(sql, &[])?.concat())
     }
 
     fn give_way_after(&mut self, limit: Duration) -> Result<()> {
         self.script(&format!("SET lock_timeout = {}", limit.as_millis()))
+    }
+
+    fn plan_again(&mut self) {
+        self.wire.send_control("DISCARD PLANS");
     }
 
     fn table_facts(&mut self, name: &TableName) -> Result<Option<TableFacts>> {

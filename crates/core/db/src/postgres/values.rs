@@ -130,7 +130,7 @@ fn reader(sql_type: &Type) -> Option<Reader> {
         Type::OID => |raw, _| Ok(u32::from_be_bytes(raw.try_into()?).into()),
         Type::BOOL => |raw, _| Ok((raw != [0]).into()),
         Type::NUMERIC => |raw, _| Ok(read_numeric(raw)?.into()),
-        Type::FLOAT8 => |raw, _| Ok(Decimal::from_f64(f64::from_be_bytes(raw.try_into()?))?.into()),
+        Type::FLOAT8 => |raw, _| Ok(f64::from_be_bytes(raw.try_into()?).to_string().parse::<Decimal>()?.into()),
         Type::FLOAT4 => |raw, _| Ok(f32::from_be_bytes(raw.try_into()?).to_string().parse::<Decimal>()?.into()),
         Type::TEXT | Type::VARCHAR | Type::NAME | Type::CHAR | Type::JSON => |raw, _| Ok(str::from_utf8(raw)?.into()),
         // Its padding is not data: the server drops it too when it turns `char(n)` into text.
@@ -144,9 +144,7 @@ fn reader(sql_type: &Type) -> Option<Reader> {
         },
         Type::TIME => |raw, _| Ok(moment(i64::from_be_bytes(raw.try_into()?))?.time().into()),
         Type::TIMESTAMP => |raw, _| Ok(moment(i64::from_be_bytes(raw.try_into()?))?.into()),
-        Type::TIMESTAMPTZ => |raw, zone| {
-            Ok(zone.to_datetime(TimeZone::UTC.to_timestamp(moment(i64::from_be_bytes(raw.try_into()?))?)?).into())
-        },
+        Type::TIMESTAMPTZ => |raw, zone| wall_clock(moment(i64::from_be_bytes(raw.try_into()?))?, zone),
         _ if matches!(sql_type.kind(), Kind::Enum(_)) => |raw, _| Ok(str::from_utf8(raw)?.into()),
         _ => return None,
     })
@@ -167,6 +165,17 @@ pub(super) fn read_row(row: &tokio_postgres::Row, zone: &TimeZone, out: &mut Row
         out.push(value.map_err(|error| Error::new(ErrorKind::Data, format!("column `{}`: {error}", column.name())))?);
     }
     Ok(())
+}
+
+/// When clocks go back an hour repeats, and the server reads such a time as its second occurrence. So an instant
+/// in the first keeps its offset, as text, rather than come back an hour late.
+fn wall_clock(utc: backshift_value::DateTime, zone: &TimeZone) -> Result<Value, Failure> {
+    let instant = TimeZone::UTC.to_timestamp(utc)?;
+    let local = zone.to_datetime(instant);
+    if zone.to_ambiguous_timestamp(local).later()? == instant {
+        return Ok(local.into());
+    }
+    Ok(format!("{}{}", Value::from(local), zone.to_offset(instant)).into())
 }
 
 fn moment(micros: i64) -> Result<backshift_value::DateTime, Failure> {

@@ -25,16 +25,9 @@ const PURE_FUNCTIONS: [&str; 18] = [
     "nullif", "rtrim", "substr", "trim", "upper",
 ];
 
-/// What the statement being compiled reads.
-#[derive(Default, Clone)]
-pub(super) struct Reads {
-    pub tables: HashSet<String>,
-    is_impure: bool,
-}
-
 #[derive(Default)]
 struct Seen {
-    reads: Reads,
+    calls_impure_function: bool,
     writable: HashSet<String>,
 }
 
@@ -59,10 +52,9 @@ impl Witness {
         move |context| {
             let mut seen = self.seen();
             match context.action {
-                AuthAction::Read { table_name, .. } => _ = seen.reads.tables.insert(table_name.to_lowercase()),
                 AuthAction::Function { function_name: name } => {
                     let is_own = name.starts_with("backshift_") && name != "backshift_uuid";
-                    seen.reads.is_impure |= !is_own && !PURE_FUNCTIONS.contains(&name);
+                    seen.calls_impure_function |= !is_own && !PURE_FUNCTIONS.contains(&name);
                 }
                 AuthAction::Insert { table_name }
                 | AuthAction::Update { table_name, .. }
@@ -71,7 +63,7 @@ impl Witness {
                         self.data_changed();
                     }
                 }
-                AuthAction::Select | AuthAction::Recursive | AuthAction::Pragma { .. } => {}
+                AuthAction::Read { .. } | AuthAction::Select | AuthAction::Recursive | AuthAction::Pragma { .. } => {}
                 AuthAction::Transaction { .. } | AuthAction::Savepoint { .. } => {}
                 _ => self.schema_changed(),
             }
@@ -79,9 +71,9 @@ impl Witness {
         }
     }
 
-    /// What has been compiled since the last call reads.
-    pub fn take_reads(&self) -> Reads {
-        std::mem::take(&mut self.seen().reads)
+    /// Whether all that was compiled since the last call depends on tables and parameters alone.
+    pub fn take_purity(&self) -> bool {
+        !std::mem::take(&mut self.seen().calls_impure_function)
     }
 
     pub fn data_changed(&self) {
@@ -104,7 +96,7 @@ struct Answers {
 
 /// One lookup's answers, by its parameters.
 pub(super) struct Memo {
-    reads: Reads,
+    tables: HashSet<String>,
     schema: u64,
     generation: Option<u64>,
     is_usable: bool,
@@ -117,10 +109,10 @@ pub(super) struct Memo {
 }
 
 impl Memo {
-    pub fn new(reads: Reads, witness: &Witness) -> Self {
+    pub fn new(tables: HashSet<String>, witness: &Witness) -> Self {
         let (answers, key, schema) = (Default::default(), Vec::new(), witness.schema.load(Ordering::Relaxed));
         Self {
-            reads,
+            tables,
             schema,
             generation: None,
             is_usable: false,
@@ -140,10 +132,9 @@ impl Memo {
         if self.generation != generation {
             self.generation = generation;
             self.forget();
-            self.is_usable = !self.reads.is_impure
-                && self.pays()
+            self.is_usable = self.pays()
                 && self.schema == witness.schema.load(Ordering::Relaxed)
-                && self.reads.tables.is_disjoint(&witness.seen().writable);
+                && self.tables.is_disjoint(&witness.seen().writable);
         }
         self.is_usable
     }

@@ -111,17 +111,7 @@ impl Driver for Sqlite {
     }
 
     fn remember_answers(&mut self, statement: &Prepared) -> Result<()> {
-        let compiled: &Compiled = statement.handle()?;
-        // A virtual table's rows may come from anywhere.
-        let is_ordinary =
-            "SELECT 1 FROM pragma_table_list($1) WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'";
-        for table in compiled.tables() {
-            if self.query(is_ordinary, &[table.into()])?.is_empty() {
-                return Ok(());
-            }
-        }
-        compiled.remember_answers(&self.witness);
-        Ok(())
+        statement.handle::<Compiled>()?.remember_answers(&self.witness)
     }
 
     fn cached(&mut self, sql: &str) -> Result<Prepared> {

@@ -1,15 +1,16 @@
 //! One compiled SQLite statement.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use backshift_sql::Dialect;
 use backshift_sql::script::{Verb, verb};
 use backshift_value::{FieldType, Value};
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, Statement};
+use rusqlite::{Connection, OptionalExtension, Statement};
 
-use super::memo::{Memo, Reads, Witness};
+use super::memo::{Memo, Witness};
 use super::{catalog, values};
 use crate::{Error, ErrorKind, Prepared, Result, Row, Sink};
 
@@ -28,13 +29,14 @@ pub(super) struct Compiled {
     verb: Verb,
     /// The declared types of the result columns that are plain columns of a table.
     types: Vec<Option<FieldType>>,
-    reads: Reads,
+    /// Its SQL, if it depends on tables and parameters alone.
+    pure_sql: Option<String>,
     memo: RefCell<Option<Memo>>,
 }
 
 impl Compiled {
     pub fn prepare(connection: &Rc<Connection>, witness: &Witness, sql: &str) -> Result<Prepared> {
-        witness.take_reads();
+        witness.take_purity();
         let owned = OwnedStatement::try_new(connection.clone(), |connection| connection.prepare(sql));
         let owned = owned.map_err(|error| match Error::from(error) {
             error if error.kind == ErrorKind::Data => Error { kind: ErrorKind::Compile, ..error },
@@ -51,17 +53,35 @@ impl Compiled {
         let parameters = parameters.collect::<Result<_>>()?;
         let columns = statement.column_names().map(str::to_owned).collect();
         let types = statement.columns().map(|column| catalog::field_type(column.decl_type()?)).collect();
-        let (verb, reads) = (verb(sql, Dialect::Sqlite), witness.take_reads());
-        let compiled = Self { statement: owned.into(), parameters, verb, types, reads, memo: None.into() };
+        let (verb, pure_sql) = (verb(sql, Dialect::Sqlite), witness.take_purity().then(|| sql.to_owned()));
+        let compiled = Self { statement: owned.into(), parameters, verb, types, pure_sql, memo: None.into() };
         Ok(Prepared { columns, handle: Rc::new(compiled) })
     }
 
-    pub fn tables(&self) -> impl Iterator<Item = &str> {
-        self.reads.tables.iter().map(String::as_str)
-    }
-
-    pub fn remember_answers(&self, witness: &Witness) {
-        self.memo.replace(Some(Memo::new(self.reads.clone(), witness)));
+    /// The tables come from the compiled program, since the authorizer is not told of one that is only joined
+    /// with `USING`.
+    pub fn remember_answers(&self, witness: &Witness) -> Result<()> {
+        let Some(sql) = &self.pure_sql else { return Ok(()) };
+        let (statement, mut tables) = (self.statement.borrow(), HashSet::new());
+        let connection = statement.borrow_owner();
+        let mut program = connection.prepare(&format!("EXPLAIN {sql}"))?;
+        let mut instructions = program.raw_query();
+        while let Some(instruction) = instructions.next()? {
+            let (opcode, page, database): (String, i64, i64) =
+                (instruction.get(1)?, instruction.get(3)?, instruction.get(4)?);
+            if !matches!(opcode.as_str(), "OpenRead" | "ReopenIdx" | "VOpen") {
+                continue;
+            }
+            let owner =
+                "SELECT lower(tbl_name) FROM main.sqlite_schema WHERE rootpage = ?1 AND tbl_name NOT GLOB 'sqlite_*'";
+            match connection.query_row(owner, [page], |row| row.get(0)).optional()? {
+                Some(table) if opcode != "VOpen" && database == 0 => tables.insert(table),
+                // The rows of a virtual table, or of SQLite's own, change without any statement saying so.
+                _ => return Ok(()),
+            };
+        }
+        self.memo.replace(Some(Memo::new(tables, witness)));
+        Ok(())
     }
 
     /// Only while the connection holds the write lock.

@@ -171,7 +171,11 @@ impl Catalog {
 
     fn add_reads(&mut self, db: &mut Db, access: &Access, footprint: &mut Footprint, depth: usize) -> Known<()> {
         footprint.locks |= access.locks;
-        for name in &access.functions {
+        let mut not_columns = access.qualified.clone();
+        for name in access.reads.iter().chain(access.write.iter().map(|(target, _)| target)) {
+            self.table(db, name)?.iter().for_each(|facts| not_columns.retain(|name| !facts.has_column(name)));
+        }
+        for name in access.functions.iter().chain(&not_columns) {
             let purity = self
                 .functions
                 .get(name)
@@ -192,7 +196,7 @@ impl Catalog {
             let facts = known!(facts);
             let reads = &mut footprint.effects.reads;
             // An update can move a row from one partition to another.
-            match access.names.as_ref().filter(|_| !access.locks && !facts.is_partitioned) {
+            match access.names.as_ref().filter(|_| !access.locks && !facts.is_partitioned && not_columns.is_empty()) {
                 Some(names) => reads.extend(
                     names.iter().map(|name| Resource::Column(facts.id, name.clone())).chain([Resource::Rows(facts.id)]),
                 ),

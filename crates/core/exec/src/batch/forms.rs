@@ -6,6 +6,7 @@ use std::rc::Rc;
 use backshift_db::{Db, Equality, ErrorKind, Prepared, Purity, Row};
 use backshift_sql::Parsed;
 use backshift_sql::analysis::Change;
+use backshift_sql::meta::Source;
 use backshift_sql::script::has_phrase;
 use backshift_sql::vector::{Forms, Match};
 use backshift_value::{FieldType, Value};
@@ -69,6 +70,7 @@ pub(super) struct Found {
 struct Chooser<'a> {
     db: &'a mut Db,
     scalar: &'a Prepared,
+    sources: &'a [Source],
     varying: &'a [bool],
 }
 
@@ -88,9 +90,10 @@ impl Chooser<'_> {
     }
 
     fn equality(&mut self, table: &backshift_db::TableFacts, key: &Match) -> Equality {
+        let is_text = self.sources[key.parameter].field_type().is_text();
         let parameter_type =
             self.db.pipeline().and_then(|pipeline| pipeline.parameter_type(self.scalar, key.parameter));
-        parameter_type.map_or(Equality::Unknown, |parameter_type| table.equality(&key.column, parameter_type))
+        parameter_type.map_or(Equality::Unknown, |parameter_type| table.equality(&key.column, parameter_type, is_text))
     }
 }
 
@@ -106,7 +109,7 @@ impl Vector {
         let scalar = known!(compiled.prepared.as_ref().ok_or("it is not SQL"));
         let (forms, varies) = (Forms::new(parsed, &varying), varying.contains(&true));
         let dialect = db.dialect();
-        let mut chooser = Chooser { db, scalar, varying: &varying };
+        let mut chooser = Chooser { db, scalar, sources: &compiled.expanded.parameters, varying: &varying };
         let mentions = |word| has_phrase(&compiled.sql, dialect, &[word]);
         let is_fresh = footprint.purities.contains(&Purity::Fresh);
         let form = match &footprint.target {
@@ -118,9 +121,15 @@ impl Vector {
             None if !varies => Ok(Form::Once),
             None => query_form(&mut chooser, &forms, compiled, footprint)?,
             Some(_) if !varies => Err("it is the same for every row".into()),
+            // An aggregate of bound values alone would come to range over the batch's rows.
+            Some((_, Change::Insert | Change::InsertNew))
+                if mentions("VALUES") && footprint.purities.contains(&Purity::Rows) =>
+            {
+                Err("its VALUES call an aggregate or a function that returns a set".into())
+            }
             Some((_, Change::Upsert)) => Err("it updates on conflict".into()),
             Some((_, Change::Insert | Change::InsertNew)) => match forms.insert() {
-                Some((sql, one_each)) if !counted || (one_each && !footprint.purities.contains(&Purity::Rows)) => {
+                Some((sql, one_each)) if one_each || !counted => {
                     chooser.text(sql)?.map(|text| Form::Insert { text, one_each })
                 }
                 _ => Err("it lists several rows, or its row count or its result is used".into()),
@@ -218,7 +227,7 @@ fn keyed_change(chooser: &mut Chooser, forms: &Forms, compiled: &Compiled, key: 
     Ok(Ok(Form::KeyedChange { text, ranged, key: key.parameter }))
 }
 
-pub(super) fn surprise() -> Error {
+pub(crate) fn surprise() -> Error {
     Error::new(Kind::Action, "this batch cannot be run as one")
 }
 

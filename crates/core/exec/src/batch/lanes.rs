@@ -9,8 +9,10 @@ use std::collections::BTreeSet;
 use backshift_sql::meta::Slot;
 use backshift_value::Value;
 
-use crate::Line;
+use super::MAX_BYTES;
+use super::forms::surprise;
 use crate::state::State;
+use crate::{Line, Result};
 
 pub(super) type Lane = usize;
 
@@ -29,6 +31,7 @@ pub(super) struct Lanes {
     /// The loop's row that each lane belongs to.
     rows: Vec<usize>,
     lines: Vec<(Lane, Line)>,
+    line_bytes: usize,
 }
 
 impl Lanes {
@@ -39,7 +42,14 @@ impl Lanes {
             cells: vec![None; count],
         });
         let all: Vec<_> = (0..count).collect();
-        Self { columns: columns.collect(), order: all.clone(), places: all.clone(), rows: all, lines: Vec::new() }
+        Self {
+            columns: columns.collect(),
+            order: all.clone(),
+            places: all.clone(),
+            rows: all,
+            lines: Vec::new(),
+            line_bytes: 0,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -121,8 +131,10 @@ impl Lanes {
         }
     }
 
-    pub fn log(&mut self, lane: Lane, line: Line) {
+    pub fn log(&mut self, lane: Lane, line: Line) -> Result<()> {
+        self.line_bytes += size_of::<Line>() + line.text.len();
         self.lines.push((lane, line));
+        if self.line_bytes > MAX_BYTES { Err(surprise()) } else { Ok(()) }
     }
 
     /// Leaves the state as the last row would have, and gives the log lines in the order of the rows.

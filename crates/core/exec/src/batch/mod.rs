@@ -22,6 +22,7 @@ use crate::compile::Compiled;
 use crate::spool::SpoolReader;
 use crate::{Cx, Result};
 use ahead::Ahead;
+pub(crate) use forms::surprise;
 pub(crate) use plan::{Plan, Planner, Verdicts};
 
 /// Below this, a batch costs more than it saves.
@@ -109,12 +110,16 @@ impl Cx<'_> {
             match outcome {
                 Ok(()) => {
                     window.rows.drain(..count);
+                    if !nested {
+                        std::mem::take(&mut self.batch_lines).iter().try_for_each(|line| self.keep_line(line))?;
+                    }
                     (size, next_stretch) = ((size * 2).min(largest), MIN_ROWS);
                     self.current_loop().progress.keys_used += count as u64;
                     self.finish_passes(count as u64, each.commit_every, Some(window.remaining()))?;
                 }
                 Err(error) if nested => return Err(error),
                 Err(_) => {
+                    self.batch_lines.clear();
                     for (index, timing) in self.ledger.timings.iter_mut().enumerate() {
                         (timing.executions, timing.rows) = counts.get(index).copied().unwrap_or_default();
                     }

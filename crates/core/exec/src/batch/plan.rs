@@ -324,7 +324,8 @@ impl Planning<'_, '_> {
             Op::Step(_) => Node::Step(known!(self.nodes(&body, inside)?)),
             Op::Call(call) => Node::Call(call.clone(), known!(self.nodes(&body, inside)?)),
             Op::Log(message) => Node::Log(message.clone()),
-            Op::Repeat(_) | Op::DynamicCall(_) | Op::Native(_) => {
+            // `effects` has refused all others but a loop that repeats.
+            _ => {
                 return Ok(Err("each pass of its loop decides whether there is another".into()));
             }
         }))

@@ -6,6 +6,7 @@ use backshift_db::Row;
 use backshift_sql::meta::{Binding, Source, System};
 use backshift_value::Value;
 
+use super::MAX_BYTES;
 use super::ahead::Answers;
 use super::effects::pipeline;
 use super::forms::{Form, Found, KeyIndex, MAX_FOUND_ROWS, Text, Vector, fetch, list, rounds, surprise};
@@ -40,7 +41,7 @@ impl Cx<'_> {
         }
         batch.whole_passes(&plan.nodes, (0..rows.len()).collect())?;
         let lines = batch.lanes.finish(&mut self.state);
-        self.tentative_lines.extend(lines);
+        self.batch_lines.extend(lines);
         self.state.mark_written(&written);
         pipeline(self.db)?.flush();
         Ok(())
@@ -91,7 +92,7 @@ impl Batch<'_, '_> {
                         message.slots().map(|slot| self.lanes.read(slot, &lanes, &self.cx.state)).collect();
                     for (index, lane) in lanes.iter().enumerate() {
                         let text = message.render(columns.iter().map(|column| &column[index]));
-                        self.lanes.log(*lane, self.cx.line(message.level, text));
+                        self.lanes.log(*lane, self.cx.line(message.level, text))?;
                     }
                     lanes
                 }
@@ -124,7 +125,7 @@ impl Batch<'_, '_> {
 
     fn row_by_row(&mut self, block: &[crate::code::Op], lanes: Vec<Lane>, exits: &mut Exits) -> Result<Vec<Lane>> {
         let (mut going_on, mut previous) = (Vec::new(), None);
-        let lines = self.cx.tentative_lines.len();
+        let lines = self.cx.batch_lines.len();
         for lane in lanes {
             self.cx.check_stop()?;
             self.lanes.load(previous.replace(lane), lane, &mut self.cx.state);
@@ -136,7 +137,7 @@ impl Batch<'_, '_> {
                 self.cx.settle()?;
             }
             self.lanes.store(lane, &mut self.cx.state);
-            self.cx.tentative_lines.drain(lines..).for_each(|line| self.lanes.log(lane, line));
+            self.cx.batch_lines.drain(lines..).try_for_each(|line| self.lanes.log(lane, line))?;
         }
         Ok(going_on)
     }
@@ -242,7 +243,8 @@ impl Batch<'_, '_> {
             (Source::Field(binding), true) => Ok(self.lanes.read(binding.slot, lanes, &self.cx.state).into()),
             (_, true) => lanes.iter().map(|_| self.cx.value_of(source)).collect::<Result<Row>>().map(Value::from),
         });
-        parameters.collect()
+        let parameters = parameters.collect::<Result<Row>>()?;
+        if parameters.iter().map(Value::size).sum::<usize>() > 2 * MAX_BYTES { Err(surprise()) } else { Ok(parameters) }
     }
 
     /// Gives each lane's count of changed rows, if the vector is counted.

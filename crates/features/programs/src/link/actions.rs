@@ -23,6 +23,8 @@ struct Site<'s> {
     scope: Rc<Scope>,
     place: Rc<Place>,
     step: &'s Step,
+    /// Of the statement that was compiled last.
+    verb: Verb,
 }
 
 impl Linker<'_> {
@@ -33,7 +35,7 @@ impl Linker<'_> {
             section: section.name.value.clone(),
             step: step.name.value.clone(),
         });
-        let site = &mut Site { code, context, scope, place: place.clone(), step };
+        let site = &mut Site { code, context, scope, place: place.clone(), step, verb: Verb::Query };
 
         let when = step.when.as_ref().and_then(|text| self.query(site, text, Role::When, &[]));
         let repeat_while = step.repeat_while.as_ref().and_then(|text| self.query(site, text, Role::While, &[]));
@@ -85,14 +87,19 @@ impl Linker<'_> {
                 let test = Some(self.query(site, &select.sql, Role::Reselect, &select.key)?);
                 return Some(Op::Repeat(Repeat { test, commit_every, body }.into()));
             }
+            // Keys are the safer of the two, so they decide when both are given.
+            None | Some(Mode::Restartable) if !select.key.is_empty() => Resumption::ByKey,
             Some(Mode::Restartable) => Resumption::ByQuery,
-            None if !select.key.is_empty() => Resumption::ByKey,
             None | Some(Mode::Fetch) => Resumption::None,
         };
         if select.mode.is_none() && select.key.is_empty() && site.code.restartable {
             self.unresumable.push((select.sql.span.clone(), body.clone(), commit_every.is_some()));
         }
         let query = self.query(site, &select.sql, Role::Select, &select.key)?;
+        let may_resume = resumption != Resumption::None && site.code.restartable && commit_every.is_some();
+        if may_resume && site.verb == Verb::Write {
+            self.diagnostics.error(&select.sql.span, code::WRITING_LOOP).help(code::WRITING_LOOP_HINT);
+        }
         Some(Op::Each(Each { query, resumption, commit_every, max_errors: site.step.max_errors, body }.into()))
     }
 
@@ -117,6 +124,19 @@ impl Linker<'_> {
         let dialect = self.selection.dialect;
         match template.expand(Expansion { dialect, scope: &site.scope, place: Some(&site.place), runtime: None }) {
             Ok(expanded) => {
+                site.verb = expanded.verb;
+                let records = site.scope.temp_tables.iter().filter_map(|name| site.scope.dictionary.records.get(name));
+                let named_directly = |table: &str| {
+                    ["FROM", "JOIN", "INTO", "UPDATE"]
+                        .iter()
+                        .any(|word| has_phrase(template.source(), dialect, &[word, table]))
+                };
+                for record in records.filter(|record| named_directly(&record.table.name)) {
+                    let message = format!("`{}` is the table that all runs share, not this run's own", record.table);
+                    self.diagnostics
+                        .warning(&template.span(), message)
+                        .help(format!("write `%Table({})`", record.name));
+                }
                 let is_pasted = !expanded.pasted.is_empty();
                 site.code.reads_row_count |= is_pasted || expanded.reads(System::SqlRows);
                 site.code.reads_return_code |= expanded.reads(System::ReturnCode);
