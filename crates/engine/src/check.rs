@@ -37,6 +37,8 @@ impl Backshift {
                 Err(_) if found.has_errors() => {}
                 Err(error) => return Err(error),
             }
+        } else if project.records_are_sound {
+            project.seeds(Dialect::Sqlite, &mut found).check_rows(&mut found);
         }
         if found.has_errors() {
             return Err(found.into());
@@ -70,7 +72,8 @@ impl Backshift {
         db.begin_reading()?;
         let survey = Survey::take(&mut db, project, found)?;
         let mut unknown = survey.build.pretend(&mut db, found)?;
-        unknown.extend(survey.seeds.creates.iter().cloned());
+        survey.seeds.check_rows(found);
+        survey.seeds.compile(&mut db, &project.programs.dictionary, &mut unknown, found)?;
         unknown.extend(project.programs.ddl_targets(db.dialect(), |program| survey.will_run(program)));
         for program in project.programs.iter().filter(|program| survey.will_run(program)) {
             project.programs.bind(&mut db, program, &self.natives, &unknown, found)?;

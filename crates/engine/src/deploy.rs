@@ -8,6 +8,7 @@ use backshift_definitions::Diagnostics;
 use backshift_exec::Options;
 use backshift_programs::{Program, ProgramRun, ProgramType, temp_tables};
 use backshift_records::{Build, Change, Seeds};
+use backshift_sql::Dialect;
 use serde::Serialize;
 
 use crate::deployments::{self, Stored};
@@ -35,6 +36,13 @@ pub(crate) struct Survey {
     pub seeds: Seeds,
 }
 
+impl Project {
+    pub(crate) fn seeds(&self, dialect: Dialect, found: &mut Diagnostics) -> Seeds {
+        let root = self.folder.root().unwrap_or(Path::new(""));
+        Seeds::find(root, &self.settings.seed, &self.programs.dictionary, dialect, found)
+    }
+}
+
 impl Survey {
     pub fn take(db: &mut Db, project: &Project, found: &mut Diagnostics) -> Result<Self> {
         let (previous, applied_upgrades, instances, unfinished) = match format::has_tables(db)? {
@@ -47,8 +55,7 @@ impl Survey {
             false => Default::default(),
         };
         let dictionary = &project.programs.dictionary;
-        let seeds =
-            Seeds::plan(db, project.folder.root().unwrap_or(Path::new("")), &project.settings.seed, dictionary, found)?;
+        let seeds = project.seeds(db.dialect(), found).plan(db)?;
         Ok(Self {
             previous,
             applied_upgrades,
@@ -134,7 +141,12 @@ impl Backshift {
         let project = self.load()?;
         let address = self.address(Some(&project.settings))?;
         if address.is_missing_file() || project.diagnostics.has_errors() {
-            self.require_valid(&project, address.dialect())?;
+            // Opening would make the file.
+            let mut found = self.require_valid(&project, address.dialect())?;
+            project.seeds(address.dialect(), &mut found);
+            if found.has_errors() {
+                return Err(found.into());
+            }
         }
         self.deploy_to(&mut Db::open(&address, &self.session(None)?)?, &project)
     }

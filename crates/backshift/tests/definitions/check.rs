@@ -179,3 +179,39 @@ fn check_and_plan_write_nothing() {
     project.cli(&["deploy", "--plan"], 0);
     assert_eq!(std::fs::read_dir(project.path()).unwrap().count(), 2);
 }
+
+#[test]
+fn only_ddl_excuses_a_missing_table() {
+    each_database(|db| {
+        let check = |first: &str| {
+            Project::new(db, &step(&format!("sql:\n  - {first}\n  - DELETE FROM rr"))).engine().check().map(drop)
+        };
+        check("CREATE TABLE rr (a int)").unwrap();
+        assert_mentions(&check("INSRT INTO rr VALUES (1)").unwrap_err().to_string(), &["DELETE FROM rr", ":8:"]);
+    });
+}
+
+#[test]
+fn every_program_can_read_the_run_number() {
+    let reads = step("log_message: number %Bind(PROCESS_INSTANCE)\nsql: SELECT %Bind(PROCESS_INSTANCE)");
+    each_database(|db| {
+        for (run, definitions) in [(1, reads.clone()), (2, reads.replace("state: {K: integer}\n", ""))] {
+            let project = Project::deployed(db, &definitions);
+            project.cli(&["run", "P"], 0);
+            assert_mentions(&project.log(run).join("\n"), &[&format!("number {run}")]);
+        }
+    });
+    let found = findings(&offline(step("sql: |\n  %Select(PROCESS_INSTANCE) SELECT 1")));
+    assert_mentions(&found.to_string(), &["cannot be set"]);
+}
+
+#[test]
+fn a_near_miss_is_shown_the_right_form() {
+    let others = "---\nmessage_set: 1\nmessages: {1: '%1 and %2'}\n---\nprogram: L\nsections: {MAIN: []}\n";
+    for (lines, clue) in [
+        ("log_message: {set: 1, number: 1, params: '%Bind(K), foo'}", "`params: [\"%Bind(A)\", text]`"),
+        ("call_section: L", "`L.MAIN`"),
+    ] {
+        assert_mentions(&findings(&offline(step(lines) + others)).to_string(), &[clue]);
+    }
+}

@@ -1,7 +1,9 @@
-use backshift_testbed::{TestDb, each_database};
+use std::process::Command;
+
+use backshift_testbed::{TestDb, each_database, postgres_program};
 
 use crate::common::{Project, assert_mentions};
-use crate::support::{assert_answers, changes};
+use crate::support::{assert_answers, changes, findings, places};
 
 const DEFINITIONS: &str = "
 record: ACCOUNT
@@ -78,4 +80,102 @@ fn a_wrong_seed_names_its_line_and_undoes_the_deploy() {
             assert!(db.try_rows("SELECT * FROM ACCOUNT").is_err());
         }
     });
+}
+
+#[test]
+fn a_script_that_cannot_run_is_refused_by_every_command() {
+    let insert = "INSERT INTO TALLY VALUES (1);";
+    each_database(|db| {
+        for (script, clue) in [
+            ("-- rows\nDO $$ BEGIN INSERT INTO TALLY VALUES (1); END $$;".into(), "would never run"),
+            ("\nlorem ipsum".into(), "`INSERT INTO`"),
+            (format!("{insert}\nCOPY account (cust_id) FROM stdin;\nO'N\n\\.\n"), "--inserts`, or use a CSV file"),
+            (format!("{insert}\n\\i more.sql\n"), "backslash commands"),
+            (format!("{insert}\nINSERT INTO ACCOUNT (CUST_ID) VALUES ('a);"), "quote is never closed"),
+            (format!("{insert}\n/* {insert}"), "comment is never closed"),
+        ] {
+            let project = seeded(db, "a.sql", "a.sql", &script);
+            let engine = project.engine();
+            for error in [engine.check().unwrap_err(), engine.plan().unwrap_err(), engine.deploy().unwrap_err()] {
+                assert_mentions(&error.to_string(), &["a.sql:2", clue]);
+            }
+            assert!(db.try_rows("SELECT * FROM ACCOUNT").is_err());
+        }
+    });
+}
+
+#[test]
+fn a_data_dump_is_a_seed() {
+    let dump = r"--
+\restrict 4bAx9
+
+SET statement_timeout = 0;
+SET transaction_timeout = 0;
+SELECT pg_catalog.set_config('search_path', '', false);
+INSERT INTO public.account VALUES ('007', 1.50, '2026-02-01', 'a\b');
+INSERT INTO public.live VALUES (1);
+SELECT pg_catalog.setval('public.live_id_seq', 1, true);
+SELECT pg_catalog.setval('public.tickets', 41, true);
+
+\unrestrict 4bAx9
+";
+    let Some(db) = TestDb::postgres() else { return };
+    db.execute("CREATE SEQUENCE tickets; CREATE TABLE live (id serial); SELECT setval('live_id_seq', 9)");
+    let project = seeded(&db, "dump.sql", "dump.sql", &dump.replace("1.50", "1.50, 0"));
+    assert_mentions(&project.engine().check().unwrap_err().to_string(), &["dump.sql:7"]);
+    project.write("dump.sql", dump);
+    project.engine().check().unwrap();
+    project.deploy();
+    assert_eq!(changes(project.engine().deploy()), "");
+    let found = db.rows("SELECT STATUS, N, nextval('tickets'), nextval('live_id_seq') FROM ACCOUNT, TALLY");
+    assert_eq!(found, [[r"a\b", "1", "42", "10"]]);
+}
+
+#[test]
+fn check_and_plan_look_inside_the_seeds_that_are_due() {
+    each_database(|db| {
+        for (file, content) in [
+            ("account.csv", "CUST_ID,AMOUNT\n1,2\n2,0.125\n"),
+            ("a.sql", "INSERT INTO TALLY VALUES (1);\n\nINSERT INTO TALLY (M) VALUES (1);"),
+            ("a.sql", "INSERT INTO TALLY VALUES (1);\n\nINSERT INTO TALY VALUES (1);"),
+            ("a.sql", "CREATE TABLE notes (n int);\nINSERT INTO notes VALUES (1);\nINSRT INTO notes VALUES (2);"),
+        ] {
+            let project = seeded(db, file, file, content);
+            for error in [project.engine().check().unwrap_err(), project.engine().plan().unwrap_err()] {
+                let backshift::Error::Invalid(found) = error else { panic!("{error}") };
+                assert_eq!(places(&found), [format!("{file}:3")], "{found}");
+            }
+        }
+        let project = seeded(db, "account.csv", "account.csv", "CUST_ID\n1\n");
+        project.deploy();
+        project.write("account.csv", "NOPE\n1\n");
+        project.engine().check().unwrap();
+    });
+}
+
+#[test]
+fn seeds_are_read_without_a_database() {
+    let project = Project::at("", DEFINITIONS);
+    project.write("backshift.yaml", "project: test\nseed: [a.sql, account.csv]\n");
+    project.write("a.sql", "\nCOPY tally FROM stdin;");
+    project.write("account.csv", "CUST_ID,AMOUNT\n1,2\n2,lots\n");
+    let found = findings(&project);
+    assert_eq!(places(&found), ["a.sql:2", "account.csv:3"]);
+    assert_mentions(&found.to_string(), &["2,lots"]);
+}
+
+#[test]
+fn the_installed_pg_dump_writes_a_seed() {
+    let (Some(old), Some(new), Some(pg_dump)) = (TestDb::postgres(), TestDb::postgres(), postgres_program("pg_dump"))
+    else {
+        return;
+    };
+    Project::deployed(&old, DEFINITIONS);
+    old.execute("INSERT INTO account VALUES ('007', 1.5, '2026-02-01', E'''\\n\\\\.')");
+    let dump = Command::new(pg_dump).args(["--data-only", "--inserts", "--table=account", old.url()]).output().unwrap();
+    assert!(dump.status.success(), "{dump:?}");
+    let project = seeded(&new, "dump.sql", "dump.sql", str::from_utf8(&dump.stdout).unwrap());
+    project.engine().check().unwrap();
+    project.deploy();
+    assert_eq!(new.rows("SELECT * FROM account"), old.rows("SELECT * FROM account"));
 }

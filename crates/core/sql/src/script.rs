@@ -45,9 +45,16 @@ pub fn calculates(sql: &str, dialect: Dialect) -> bool {
 /// Whether these words follow each other somewhere outside strings and comments.
 pub fn has_phrase(sql: &str, dialect: Dialect, phrase: &[&str]) -> bool {
     let words: Vec<_> = code(sql, dialect).map(|(token, _)| token).collect();
-    words
-        .windows(phrase.len())
-        .any(|run| run.iter().zip(phrase).all(|(token, word)| unquoted(token).eq_ignore_ascii_case(word)))
+    words.windows(phrase.len()).any(|run| spells(run, phrase))
+}
+
+pub fn starts_with(sql: &str, dialect: Dialect, phrase: &[&str]) -> bool {
+    spells(&code(sql, dialect).take(phrase.len()).map(|(token, _)| token).collect::<Vec<_>>(), phrase)
+}
+
+fn spells(tokens: &[Token], phrase: &[&str]) -> bool {
+    tokens.len() == phrase.len()
+        && tokens.iter().zip(phrase).all(|(token, word)| unquoted(token).eq_ignore_ascii_case(word))
 }
 
 pub fn has_own_order(sql: &str, dialect: Dialect) -> bool {
@@ -101,6 +108,73 @@ pub fn target(sql: &str, dialect: Dialect) -> Option<TableName> {
         [name, ..] if name.kind != Kind::Meta => Some(TableName { schema: None, name: unquoted(name).into() }),
         _ => None,
     }
+}
+
+/// The table that a `CREATE`, an `ALTER` or a `SELECT … INTO` gives a new shape.
+pub fn ddl_target(sql: &str, dialect: Dialect) -> Option<TableName> {
+    let is_ddl = ["CREATE", "ALTER", "SELECT"].iter().any(|word| starts_with(sql, dialect, &[word]));
+    target(sql, dialect).filter(|_| is_ddl && verb(sql, dialect) == Verb::Utility)
+}
+
+/// Whether a statement, or the error that it met, names one of the tables.
+pub fn involves(sql: &str, dialect: Dialect, error: &str, tables: &[TableName]) -> bool {
+    let error = error.to_lowercase();
+    tables.iter().any(|table| error.contains(&table.name.to_lowercase()) || has_phrase(sql, dialect, &[&table.name]))
+}
+
+/// The statement with no schema before this table's name.
+pub fn without_schema(sql: &str, dialect: Dialect, schema: &str, table: &str) -> String {
+    let tokens: Vec<_> = code(sql, dialect).map(|(token, _)| token).collect();
+    let mut text = sql.to_owned();
+    for run in tokens.windows(3).rev().filter(|run| spells(run, &[schema, ".", table])) {
+        text.replace_range(run[0].range.start..run[2].range.start, "");
+    }
+    text
+}
+
+/// The first argument of a `SELECT setval('sequence', …)`.
+pub fn sequence_set(sql: &str, dialect: Dialect) -> Option<String> {
+    let mut call = code(sql, dialect).map(|(token, _)| token).skip_while(|token| !token.is("setval"));
+    let name = call.nth(2).filter(|_| verb(sql, dialect) == Verb::Query)?;
+    Some(name.text.strip_prefix('\'')?.strip_suffix('\'')?.replace("''", "'"))
+}
+
+/// What keeps a text from being SQL that a server can run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Flaw {
+    CopyFromStdin,
+    PsqlCommand,
+    UnclosedQuote,
+    UnclosedComment,
+}
+
+/// A statement's first flaw, and its offset.
+pub fn flaw(sql: &str, dialect: Dialect) -> Option<(Flaw, usize)> {
+    if starts_with(sql, dialect, &["COPY"]) && has_phrase(sql, dialect, &["FROM", "STDIN"]) {
+        return Some((Flaw::CopyFromStdin, 0));
+    }
+    code(sql, dialect).find_map(|(token, _)| {
+        let flaw = match token.kind {
+            Kind::Symbol if token.text == "\\" => Flaw::PsqlCommand,
+            Kind::Unclosed if token.text.starts_with("/*") => Flaw::UnclosedComment,
+            Kind::Unclosed => Flaw::UnclosedQuote,
+            _ => return None,
+        };
+        Some((flaw, token.range.start))
+    })
+}
+
+/// The script with spaces for the `\restrict` and `\unrestrict` lines that `pg_dump` writes for psql.
+pub fn without_restrict_lines(script: &str, dialect: Dialect) -> String {
+    let mut text = script.to_owned();
+    for (token, _) in code(script, dialect).filter(|(token, _)| token.text == "\\") {
+        let start = token.range.start;
+        let line = script[start..].split(['\n', '\r']).next().unwrap_or_default();
+        if matches!(line.split_whitespace().next(), Some("\\restrict" | "\\unrestrict")) {
+            text.replace_range(start..start + line.len(), &" ".repeat(line.len()));
+        }
+    }
+    text
 }
 
 /// For a statement that creates or drops a table or a view: whether a later session would find it.

@@ -7,7 +7,7 @@ use backshift_definitions::{Diagnostic, Diagnostics};
 use backshift_exec::code::Statement;
 use backshift_exec::{Code, Cx, Kind, Ledger, Options, Result};
 use backshift_sql::meta::Expansion;
-use backshift_sql::script::{self, Verb};
+use backshift_sql::script;
 use backshift_sql::{Dialect, TableName};
 
 use crate::link::Linker;
@@ -62,11 +62,7 @@ impl Programs {
         let texts = variants.flat_map(|variant| &variant.steps).flat_map(|step| &step.sql);
         let statements =
             texts.flat_map(|text| script::split(&text.value, dialect).into_iter().map(|range| &text.value[range]));
-        let is_ddl = |sql: &&str| {
-            let sql = sql.trim_start_matches("%Execute()").trim_start();
-            script::verb(sql, dialect) == Verb::Utility && !sql.starts_with('%')
-        };
-        statements.filter(is_ddl).filter_map(|sql| script::target(sql, dialect)).collect()
+        statements.filter_map(|sql| script::ddl_target(sql.trim_start_matches("%Execute()"), dialect)).collect()
     }
 
     /// Has the database compile every statement of the program. One that names a table in `unknown`, which does not
@@ -96,11 +92,7 @@ impl Programs {
                     Err(error) if matches!(error.kind, Kind::Fatal | Kind::Action) => error,
                     Err(error) => return Err(error),
                 };
-                let excused = unknown.iter().any(|table| {
-                    script::has_phrase(template.source(), dialect, &[&table.name])
-                        || error.message.to_lowercase().contains(&table.name.to_lowercase())
-                });
-                if !excused {
+                if !script::involves(template.source(), dialect, &error.message, unknown) {
                     let (message, hint) = error
                         .message
                         .split_once('\n')

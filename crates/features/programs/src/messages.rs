@@ -57,6 +57,7 @@ impl MessageSetDef {
                         &number.span,
                         format!("message {number} has a `%{digits}`, but `params` gives {}", parameters.len()),
                     )
+                    .with_help(r#"give `params` a list with an item for each: `params: ["%Bind(A)", text]`"#.to_owned())
                 })?),
                 None => message.push_text(&format!("%{digits}")),
             }

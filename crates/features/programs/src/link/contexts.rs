@@ -12,6 +12,8 @@ use backshift_sql::{Record, RecordKind};
 use super::Linker;
 use crate::{Program, ProgramType};
 
+const RUN_NUMBER: &str = "PROCESS_INSTANCE";
+
 pub(crate) struct Context<'p> {
     pub program: &'p Program,
     pub scope: Rc<Scope>,
@@ -90,6 +92,7 @@ impl<'p> Linker<'p> {
                 Binding { slot: binding.slot, field: Field { sensitive, ..(*binding.field).clone() }.into() },
             );
         }
+        fields.entry(RUN_NUMBER.into()).or_insert_with(|| run_number(RUN_NUMBER));
 
         let inherited = outer_scope.iter().flat_map(|outer| &outer.temp_tables);
         let temp_tables: Vec<_> =
@@ -130,11 +133,8 @@ impl<'p> Linker<'p> {
     ) -> Vec<Binding> {
         let bindings = self.records.entry(name.into()).or_insert_with(|| {
             let transient = record.is_some_and(|record| record.kind == RecordKind::Work);
-            let bindings = fields.iter().map(|field| match field.name.is("PROCESS_INSTANCE") {
-                true => Binding {
-                    slot: System::ProcessInstance.slot(),
-                    field: Field::new(&field.name, backshift_value::FieldType::Integer).into(),
-                },
+            let bindings = fields.iter().map(|field| match field.name.is(RUN_NUMBER) {
+                true => run_number(&field.name),
                 false => code.add_slot(name, field, transient && prefill(field).is_none()),
             });
             let bindings: Vec<_> = bindings.collect();
@@ -146,6 +146,13 @@ impl<'p> Linker<'p> {
             bindings
         });
         bindings.clone()
+    }
+}
+
+fn run_number(name: &str) -> Binding {
+    Binding {
+        slot: System::ProcessInstance.slot(),
+        field: Field::new(name, backshift_value::FieldType::Integer).into(),
     }
 }
 

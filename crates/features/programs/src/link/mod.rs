@@ -162,7 +162,15 @@ impl<'p> Linker<'p> {
             None => own,
         };
         let target = callee.section(section).ok_or_else(|| {
-            let help = did_you_mean(section, callee.sections.iter().map(|section| &section.name.value));
+            let help = programs
+                .get(section)
+                .filter(|_| program.is_none())
+                .map(|meant| {
+                    let entry = meant.section("MAIN").or_else(|| meant.sections.iter().find(|section| section.public));
+                    let entry = entry.map_or("MAIN", |section| &section.name);
+                    format!("`{0}` is a program: name one of its sections, as in `{0}.{entry}`", meant.name)
+                })
+                .or_else(|| did_you_mean(section, callee.sections.iter().map(|section| &section.name.value)));
             Diagnostic::error(span, format!("`{}` has no section `{section}`", callee.name)).with_help(help)
         })?;
         let (context, resets) = match std::ptr::eq(callee, own) {

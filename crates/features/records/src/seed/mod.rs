@@ -1,0 +1,136 @@
+//! Seed files: the first rows of the tables that a deployment builds.
+
+mod csv;
+mod sql;
+
+use std::path::Path;
+
+use backshift_db::Db;
+use backshift_definitions::{Diagnostic, Diagnostics, ScalarOrMap, Spanned, relative_to};
+use backshift_exec::Result;
+use backshift_sql::{Dialect, Dictionary, TableName};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::Change;
+use csv::CsvSeed;
+use sql::SqlSeed;
+
+/// A file's path, or a map with its options.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct SeedDef(ScalarOrMap<Spanned<String>, SeedOptions>);
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct SeedOptions {
+    /// A CSV file's path in the project.
+    file: Spanned<String>,
+    /// The record to load. By default, the one with the file's name.
+    table: Option<Spanned<String>>,
+    /// The character between cells, if the file leaves it in doubt.
+    separator: Option<char>,
+    /// The decimal sign, if the file leaves it in doubt.
+    decimal: Option<char>,
+    /// The order in dates such as 01/02/2026, if the file leaves it in doubt.
+    dates: Option<Dates>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Dates {
+    DayFirst,
+    MonthFirst,
+}
+
+enum Seed {
+    Sql(SqlSeed),
+    Csv(CsvSeed),
+}
+
+/// A project's seeds, or those of them that a deployment would load.
+pub struct Seeds(Vec<Seed>);
+
+impl Seeds {
+    /// Reads the SQL files, and finds the CSV files and their records.
+    pub fn find(
+        root: &Path,
+        seeds: &[SeedDef],
+        dictionary: &Dictionary,
+        dialect: Dialect,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
+        let find = |SeedDef(seed): &SeedDef| {
+            let (file, options) = match seed {
+                ScalarOrMap::Scalar(file) => (file, None),
+                ScalarOrMap::Map(options) => (&options.file, Some(options)),
+            };
+            let name = relative_to(file)?;
+            match name.to_lowercase().ends_with(".sql") {
+                true if options.is_some() => {
+                    Err(Diagnostic::error(&file.span, "an SQL seed takes no options; give its path alone"))
+                }
+                true => SqlSeed::read(root, &name, &file.span, dialect).map(Seed::Sql),
+                false => CsvSeed::find(root, name, file, options, dictionary).map(Seed::Csv),
+            }
+        };
+        Self(seeds.iter().filter_map(|seed| diagnostics.take(find(seed))).collect())
+    }
+
+    /// Keeps what is for new tables, so it must see the database before the deployment builds anything.
+    pub fn plan(self, db: &mut Db) -> Result<Self> {
+        let mut due = Vec::new();
+        for seed in self.0 {
+            due.extend(match seed {
+                Seed::Sql(seed) => seed.plan(db)?.map(Seed::Sql),
+                Seed::Csv(seed) => db.table(&seed.record.table)?.is_none().then_some(Seed::Csv(seed)),
+            });
+        }
+        Ok(Self(due))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = Change> {
+        self.0.iter().map(|seed| match seed {
+            Seed::Sql(seed) => Change {
+                subject: format!("seed {}", seed.source.path),
+                text: "run its statements for the new tables".into(),
+            },
+            Seed::Csv(CsvSeed { name, record, .. }) => {
+                Change { subject: format!("seed {name}"), text: format!("load {name} into {}", record.table) }
+            }
+        })
+    }
+
+    /// Reads each CSV file to its end, or to its first mistake.
+    pub fn check_rows(&self, diagnostics: &mut Diagnostics) {
+        for seed in &self.0 {
+            if let Seed::Csv(seed) = seed {
+                diagnostics.take(seed.check());
+            }
+        }
+    }
+
+    /// Has the database compile the SQL files. `unknown` holds the tables that do not have their final shape yet, and
+    /// gains those that the files would make.
+    pub fn compile(
+        &self,
+        db: &mut Db,
+        dictionary: &Dictionary,
+        unknown: &mut Vec<TableName>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<()> {
+        let mut compiler = sql::Compiler { db, dictionary, unknown, diagnostics, syntax_only: false };
+        self.0.iter().try_for_each(|seed| if let Seed::Sql(seed) = seed { compiler.compile(seed) } else { Ok(()) })
+    }
+
+    pub fn load(&self, db: &mut Db) -> Result<()> {
+        self.0.iter().try_for_each(|seed| match seed {
+            Seed::Sql(seed) => seed.load(db),
+            Seed::Csv(seed) => seed.load(db),
+        })
+    }
+}
