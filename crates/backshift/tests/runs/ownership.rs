@@ -51,7 +51,10 @@ fn a_running_run_refuses_another_at_once() {
         let project = billing(db, Held::STEP);
         let owner = Held::start(&project);
         let refusal = project.engine().native("hold", |_| Ok(())).run("bill", &RunOptions::default()).unwrap_err();
-        assert_mentions(&refusal.to_string(), &["run 1 of BILL is unfinished: its status is running", "restart 1 --force", "cancel 1"]);
+        assert_mentions(
+            &refusal.to_string(),
+            &["run 1 of BILL is unfinished: its status is running", "restart 1 --force", "cancel 1"],
+        );
         assert_eq!(owner.finish().unwrap().status, Status::Success);
         assert_billed_once(db);
     });

@@ -7,7 +7,7 @@ use backshift_db::{Db, Prepared};
 use backshift_definitions::{Conventions, Name, did_you_mean};
 use backshift_sql::meta::{Binding, Expanded, Expansion, Runtime, Source, System};
 use backshift_sql::script::{Verb, has_own_order, has_phrase};
-use backshift_sql::{Table, TableName};
+use backshift_sql::{Parsed, Sums, Table, TableName};
 use backshift_value::Value;
 
 use crate::code::{Role, Statement, StatementId};
@@ -29,6 +29,8 @@ pub(crate) struct Compiled {
     pub row_limit: Option<usize>,
     /// It is a `%Select` that must find exactly one row.
     pub strict: bool,
+    /// What the engine can work out in the query's place.
+    pub sums: Option<Sums>,
     pub reads_row_count: bool,
     pub timing: usize,
     pasted: Vec<Value>,
@@ -201,6 +203,8 @@ impl Cx<'_> {
         if is_query && row_limit.is_some() && self.loops > 0 && self.options.batching == Batching::On {
             prepared.iter().try_for_each(|prepared| self.db.remember_answers(prepared))?;
         }
+        let is_bare = is_query && selects && self.batches() && !has_phrase(&sql, dialect, &["FROM"]);
+        let sums = is_bare.then(|| Sums::of(&Parsed::new(&sql, dialect).ok()?, &types)).flatten();
         let action =
             if statement.number > 1 { format!("{} {}", role.key(), statement.number) } else { role.key().to_owned() };
         Ok(Compiled {
@@ -215,6 +219,7 @@ impl Cx<'_> {
             ordered_by_key,
             row_limit,
             strict,
+            sums,
         })
     }
 

@@ -88,6 +88,10 @@ impl Cx<'_> {
             return Ok(Flow::Next);
         }
         let count = self.select_one(&compiled)?;
+        // Writes may still be pending, and their counts must not come after this one.
+        if self.code.reads_row_count {
+            self.settle()?;
+        }
         self.state.set_int(System::SqlRows.slot(), count as i64);
         if let Some(start) = &compiled.expanded.thaws {
             self.state.frozen.retain(|key, _| !key.starts_with(start));
@@ -180,6 +184,10 @@ impl Cx<'_> {
     pub(crate) fn run(&mut self, compiled: &Compiled, sink: Option<Sink>) -> Result<u64> {
         let Some(prepared) = &compiled.prepared else { return Ok(0) };
         self.bind(compiled)?;
+        if let Some(mut row) = compiled.sums.as_ref().and_then(|sums| sums.evaluate(&self.bound)) {
+            sink.into_iter().for_each(|take| _ = take(&mut row));
+            return Ok(1);
+        }
         let outcome = self.db.run(prepared, &self.bound, sink);
         self.settle()?;
         let count =

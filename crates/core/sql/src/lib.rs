@@ -10,10 +10,12 @@ mod lexer;
 pub mod meta;
 mod parsed;
 pub mod script;
+mod sums;
 mod table;
 pub mod vector;
 
 pub use dialect::{Dialect, literal, quote};
 pub use dictionary::{Dictionary, Index, Record, RecordKind};
 pub use parsed::Parsed;
+pub use sums::Sums;
 pub use table::{Column, Table, TableName, pick};

@@ -11,7 +11,7 @@ use backshift_sql::Parsed;
 use backshift_sql::meta::{Binding, Slot, Source, System};
 
 use super::effects::{Catalog, Effects, Footprint, Known, known};
-use super::forms::Vector;
+use super::forms::{Form, Vector};
 use crate::code::{Action, Block, Call, Each, Flow, Op, Reaction, Role, RoutineId, StatementId};
 use crate::compile::Compiled;
 use crate::{Cx, Kind, Message, Result};
@@ -306,6 +306,11 @@ impl Planning<'_, '_> {
         let mut whole = known!(self.effects_of_all(&body)?);
         let set_for_body = known!(self.set_for_body(op)?);
         whole.written.extend(head.written.iter().chain(&set_for_body));
+        // A batch can count for itself, if the statement turns out to have a form that lets it.
+        if let Op::Sql(action) = op {
+            let counters = &known!(self.cx.analyse(action.statement)?).compiled.expanded.counters;
+            counters.iter().for_each(|(counter, _)| _ = whole.written.remove(&counter.slot));
+        }
         if let Some(reason) = self.clash(&head, &whole, certain) {
             return Ok(Err(reason));
         }
@@ -334,9 +339,6 @@ impl Planning<'_, '_> {
     fn vector(&mut self, op: &Op, id: StatementId) -> Known<Rc<Vector>> {
         let analysed = known!(self.cx.analyse(id)?);
         let Analysed { compiled, parsed, footprint } = &*analysed;
-        if !compiled.expanded.counters.is_empty() {
-            return Ok(Err("it counts with %Next or %Previous".into()));
-        }
         let varies_with = |fields: &BTreeSet<Slot>, source: &Source| match source {
             Source::Field(binding) => fields.contains(&binding.slot),
             other => *other == Source::Uuid,
@@ -346,6 +348,9 @@ impl Planning<'_, '_> {
         let counted =
             matches!(op, Op::Sql(action) if action.needs_answer(&compiled.expanded) || self.cx.code.reads_row_count);
         let vector = Rc::new(known!(Vector::choose(self.cx.db, compiled, parsed, footprint, varying, counted)?));
+        if !compiled.expanded.counters.is_empty() && !matches!(vector.form, Form::Insert { .. }) {
+            return Ok(Err("it counts with %Next or %Previous, and is not an insert".into()));
+        }
         let is_settled =
             |source: &Source| matches!(source, Source::Field(_)) && !varies_with(&self.set_by_body, source);
         // What other functions of the server return may depend on the session.

@@ -247,9 +247,34 @@ impl Batch<'_, '_> {
         if parameters.iter().map(Value::size).sum::<usize>() > 2 * MAX_BYTES { Err(surprise()) } else { Ok(parameters) }
     }
 
+    /// Steps the `%Next` and `%Previous` fields from lane to lane, and binds what each lane finds in them.
+    fn count(&mut self, compiled: &Compiled, lanes: &[Lane], parameters: &mut Row) -> Result<()> {
+        let counters = &compiled.expanded.counters;
+        let (mut columns, mut previous) = (vec![Vec::new(); counters.len()], None);
+        for lane in lanes.iter().take_while(|_| !counters.is_empty()) {
+            self.lanes.load(previous.replace(*lane), *lane, &mut self.cx.state);
+            columns
+                .iter_mut()
+                .zip(counters)
+                .for_each(|(column, (counter, _))| column.push(self.cx.get(counter.slot).clone()));
+            self.cx.step_counters(compiled)?;
+            self.lanes.store(*lane, &mut self.cx.state);
+        }
+        for (source, parameter) in compiled.expanded.parameters.iter().zip(parameters) {
+            if let Some(index) = counters
+                .iter()
+                .position(|(counter, _)| matches!(source, Source::Field(field) if field.slot == counter.slot))
+            {
+                *parameter = Value::List(columns[index].as_slice().into());
+            }
+        }
+        Ok(())
+    }
+
     /// Gives each lane's count of changed rows, if the vector is counted.
     fn change(&mut self, vector: &Vector, lanes: &[Lane]) -> Result<Vec<u64>> {
-        let parameters = self.parameters(vector, lanes)?;
+        let mut parameters = self.parameters(vector, lanes)?;
+        self.count(&vector.compiled, lanes, &mut parameters)?;
         let mut counts = vec![0; lanes.len()];
         let keys = match &vector.form {
             Form::Insert { text, one_each } => {
