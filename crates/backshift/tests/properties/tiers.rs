@@ -44,7 +44,8 @@ fn explain_names_what_keeps_a_statement_from_being_vectorised() {
          CREATE TABLE part PARTITION OF parts FOR VALUES WITH (MODULUS 1, REMAINDER 0);",
     );
     let (update, add_child) = ("UPDATE a SET v = 1 WHERE k = %Bind(K)", "INSERT INTO b VALUES (%Bind(K), 1)");
-    let cases: [(&[&str], Tier, &str); 17] = [
+    let add_parent = "INSERT INTO a VALUES (%Bind(K))";
+    let cases: [(&[&str], Tier, &str); 21] = [
         (&[add_child, update], Tier::Vectorised, ""),
         (&["%Select(V) SELECT u FROM a WHERE k = %Bind(K)", update], Tier::Vectorised, ""),
         (&["%Select(V) SELECT v FROM a WHERE k = %Bind(K)", update], Tier::Prepared, "share a.v"),
@@ -54,7 +55,11 @@ fn explain_names_what_keeps_a_statement_from_being_vectorised() {
             Tier::Pipelined,
             "a sequence",
         ),
-        (&["INSERT INTO a (k) VALUES (%Bind(K))", add_child], Tier::Pipelined, "the keys of a"),
+        (&[add_parent, add_child], Tier::Vectorised, ""),
+        (&[add_child, add_parent], Tier::Pipelined, "the keys of a"),
+        (&[add_parent, "INSERT INTO b VALUES (%Bind(K) + 1, 1)"], Tier::Pipelined, "the keys of a"),
+        (&[add_parent, "%Select(K) SELECT %Bind(K) + 1", add_child], Tier::Pipelined, "the keys of a"),
+        (&["INSERT INTO a (k, u) VALUES (%Bind(K) + 1, %Bind(K))", add_child], Tier::Pipelined, "the keys of a"),
         (&[update, "%Select(V) SELECT v FROM over_a WHERE k = %Bind(K)"], Tier::Pipelined, "share a.v"),
         (&[update, "%Select(V) SELECT peek() + %Bind(K)"], Tier::Pipelined, "a function reads"),
         (

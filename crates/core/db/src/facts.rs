@@ -1,6 +1,6 @@
 //! What the catalog says about the side effects of using a table or a function.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use backshift_sql::TableName;
 
@@ -32,6 +32,27 @@ pub struct TableFacts {
     pub parents: Vec<ForeignKey>,
     pub children: Vec<ForeignKey>,
     pub(crate) column_types: HashMap<String, u32>,
+    /// By the catalog's numbers, which rise with their order.
+    pub(crate) column_names: BTreeMap<i64, String>,
+}
+
+impl TableFacts {
+    pub fn has_column(&self, name: &str) -> bool {
+        self.column_types.contains_key(name)
+    }
+
+    /// From 0.
+    pub fn column_at(&self, position: usize) -> Option<String> {
+        self.column_names.values().nth(position).cloned()
+    }
+
+    pub fn column_numbered(&self, number: i64) -> Option<&str> {
+        self.column_names.get(&number).map(String::as_str)
+    }
+
+    pub fn has_type_of(&self, column: &str, other: &Self, other_column: &str) -> bool {
+        self.column_types.get(column) == other.column_types.get(other_column)
+    }
 }
 
 #[derive(Debug)]
@@ -40,6 +61,8 @@ pub struct ForeignKey {
     pub table: TableName,
     /// One column of the referring table. A key of several columns is listed once for each.
     pub column: String,
+    /// The number of the parent's column, for a key of one column.
+    pub refers_to: Option<i64>,
     /// Deleting or changing the parent changes the child.
     pub cascades: bool,
 }

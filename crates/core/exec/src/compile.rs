@@ -6,7 +6,7 @@ use std::sync::Arc;
 use backshift_db::{Db, Prepared};
 use backshift_definitions::{Conventions, Name, did_you_mean};
 use backshift_sql::meta::{Binding, Expanded, Expansion, Runtime, Source, System};
-use backshift_sql::script::{Verb, has_own_order, has_phrase};
+use backshift_sql::script::{Verb, has_own_order, has_phrase, is_syntax_error};
 use backshift_sql::{Parsed, Sums, Table, TableName};
 use backshift_value::Value;
 
@@ -143,7 +143,7 @@ impl Cx<'_> {
         let is_utility = expanded.verb == Verb::Utility;
         match self.prepare(&statement, expanded) {
             // What DDL names may exist only once the steps before it have run.
-            Err(error) if is_utility && error.kind == Kind::Action && !error.message.contains("syntax error") => Ok(()),
+            Err(error) if is_utility && error.kind == Kind::Action && !is_syntax_error(&error.message) => Ok(()),
             outcome => outcome.map(drop),
         }
     }

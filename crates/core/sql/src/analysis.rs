@@ -8,6 +8,7 @@ use sqlparser::ast::{
     SelectItem, SetExpr, Statement, TableFactor, TableObject, TableWithJoins, Visit, Visitor,
 };
 
+use crate::parsed::parameter;
 use crate::script::has_phrase;
 use crate::{Parsed, TableName};
 
@@ -23,6 +24,9 @@ pub struct Access {
     /// The last parts of names such as `t.x`, which PostgreSQL takes for a call `x(t)` if `t` has no such column.
     pub qualified: BTreeSet<String>,
     pub write: Option<(TableName, Change)>,
+    /// For an insert of one row, each value that is just a parameter: its place in the row, its column if the
+    /// statement names it, and the parameter.
+    pub inserted: Vec<(usize, Option<String>, usize)>,
     /// `FOR UPDATE` or the like.
     pub locks: bool,
 }
@@ -66,7 +70,19 @@ pub fn access(parsed: &Parsed) -> Result<Access, &'static str> {
         access.reads.remove(mention);
     }
     access.write = Some((table, change));
+    access.inserted = inserted(parsed).unwrap_or_default();
     Ok(access)
+}
+
+fn inserted(parsed: &Parsed) -> Option<Vec<(usize, Option<String>, usize)>> {
+    let Statement::Insert(insert) = &parsed.statement else { return None };
+    let source = insert.source.as_ref().filter(|_| insert.overriding.is_none())?;
+    let SetExpr::Values(values) = &*source.body else { return None };
+    let [row] = &values.rows[..] else { return None };
+    let bound = row.content.iter().enumerate().filter_map(|(position, value)| {
+        Some((position, insert.columns.get(position).map(|name| parsed.table_name(name).name), parameter(value)?))
+    });
+    (source.to_string() == values.to_string()).then(|| bound.collect())
 }
 
 pub(crate) fn target(statement: &Statement) -> Option<&ObjectName> {

@@ -16,13 +16,19 @@ pub struct Dictionary {
     pub step_texts: BTreeMap<(Name, Name), Vec<(Name, Text)>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum RecordKind {
+    #[default]
     Table,
     View,
+    /// A program's fields, also kept in a table while a run is unfinished.
     State,
+    /// A program's fields, with no table, emptied at each commit.
     Work,
+    /// A table of which each run gets its own instance.
     Temp,
+    /// A group of fields for other records to include.
     Subrecord,
 }
 

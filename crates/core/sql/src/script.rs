@@ -42,6 +42,11 @@ pub fn calculates(sql: &str, dialect: Dialect) -> bool {
     }
 }
 
+/// Whether a database's message says that it could not even read a statement.
+pub fn is_syntax_error(message: &str) -> bool {
+    ["syntax error", "incomplete input", "unrecognized token"].iter().any(|words| message.contains(words))
+}
+
 /// Whether these words follow each other somewhere outside strings and comments.
 pub fn has_phrase(sql: &str, dialect: Dialect, phrase: &[&str]) -> bool {
     let words: Vec<_> = code(sql, dialect).map(|(token, _)| token).collect();

@@ -35,7 +35,7 @@ impl Watch {
     pub fn start(db: &Db, token: Token, stop_requested: Arc<AtomicBool>) -> Self {
         let shared = Arc::new(Shared::default());
         let (watched, notice) = (shared.clone(), db.eviction_notice(token));
-        let mut alive = vec![every(POLL, move || {
+        let mut alive = vec![every(POLL, move |(): &mut ()| {
             if notice.as_ref().is_some_and(|notice| notice.exists()) {
                 watched.lost.store(true, Ordering::Relaxed);
             }
@@ -47,19 +47,14 @@ impl Watch {
         })];
         if db.needs_leases() {
             let (watched, address, settings) = (shared.clone(), db.address().clone(), db.settings().clone());
-            let (sender, ended) = mpsc::channel::<()>();
-            std::thread::spawn(move || {
-                let mut connection: Option<Db> = None;
-                while ended.recv_timeout(HEARTBEAT.unsigned_abs()) == Err(RecvTimeoutError::Timeout) {
-                    connection = connection.or_else(|| Db::open(&address, &settings).ok());
-                    match connection.as_mut().map(|db| store::renew_lease(db, token)) {
-                        Some(Ok(true)) => {}
-                        Some(Ok(false)) => watched.lost.store(true, Ordering::Relaxed),
-                        Some(Err(_)) | None => connection = None,
-                    }
+            alive.push(every(HEARTBEAT.unsigned_abs(), move |connection: &mut Option<Db>| {
+                *connection = connection.take().or_else(|| Db::open(&address, &settings).ok());
+                match connection.as_mut().map(|db| store::renew_lease(db, token)) {
+                    Some(Ok(true)) => {}
+                    Some(Ok(false)) => watched.lost.store(true, Ordering::Relaxed),
+                    Some(Err(_)) | None => *connection = None,
                 }
-            });
-            alive.push(sender);
+            }));
         }
         Self { shared, _alive: alive }
     }
@@ -86,11 +81,13 @@ impl Watch {
     }
 }
 
-fn every(period: Duration, mut work: impl FnMut() + Send + 'static) -> Sender<()> {
+/// Until the sender is dropped. `work` gets a value that stays on its thread.
+fn every<T: Default>(period: Duration, mut work: impl FnMut(&mut T) + Send + 'static) -> Sender<()> {
     let (sender, ended) = mpsc::channel();
     std::thread::spawn(move || {
+        let mut own = T::default();
         while ended.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
-            work();
+            work(&mut own);
         }
     });
     sender

@@ -92,7 +92,9 @@ impl Programs {
                     Err(error) if matches!(error.kind, Kind::Fatal | Kind::Action) => error,
                     Err(error) => return Err(error),
                 };
-                if !script::involves(template.source(), dialect, &error.message, unknown) {
+                if script::is_syntax_error(&error.message)
+                    || !script::involves(template.source(), dialect, &error.message, unknown)
+                {
                     let (message, hint) = error
                         .message
                         .split_once('\n')

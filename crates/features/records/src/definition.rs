@@ -26,7 +26,7 @@ pub struct RecordDef {
     #[serde(default, rename = "description")]
     _description: String,
     #[serde(default)]
-    r#type: RecordType,
+    r#type: RecordKind,
     /// The table's name, with its schema if it needs one. By default, the record's.
     table: Option<Spanned<String>>,
     /// The fields of the primary key.
@@ -41,22 +41,6 @@ pub struct RecordDef {
     sql: Option<LongText>,
     /// Overrides the project's.
     conventions: Option<Conventions>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum RecordType {
-    #[default]
-    Table,
-    View,
-    /// A program's fields, also kept in a table while a run is unfinished.
-    State,
-    /// A program's fields, with no table, emptied at each commit.
-    Work,
-    /// A table of which each run gets its own instance.
-    Temp,
-    /// A group of fields for other records to include.
-    Subrecord,
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -131,7 +115,7 @@ impl Resolver<'_> {
         let prefix = if conventions == Conventions::PeopleSoft { "PS_" } else { "" };
         let mut record = Record {
             name: name.value.clone(),
-            kind: definition.r#type.kind(),
+            kind: definition.r#type,
             table: TableName::parse(
                 &definition.table.as_ref().map_or_else(|| format!("{prefix}{name}"), |table| table.value.clone()),
             ),
@@ -167,7 +151,7 @@ impl Resolver<'_> {
                 diagnostics
                     .error(&name.span, format!("subrecords are nested more than {MAX_SUBRECORD_DEPTH} levels deep"));
             }
-            Some(definition) if definition.r#type == RecordType::Subrecord => {
+            Some(definition) if definition.r#type == RecordKind::Subrecord => {
                 return self.record(definition, diagnostics).fields.clone();
             }
             Some(_) => {
@@ -182,19 +166,6 @@ impl Resolver<'_> {
             }
         }
         Vec::new()
-    }
-}
-
-impl RecordType {
-    fn kind(self) -> RecordKind {
-        match self {
-            Self::Table => RecordKind::Table,
-            Self::View => RecordKind::View,
-            Self::State => RecordKind::State,
-            Self::Work => RecordKind::Work,
-            Self::Temp => RecordKind::Temp,
-            Self::Subrecord => RecordKind::Subrecord,
-        }
     }
 }
 

@@ -99,10 +99,11 @@ const FACTS: &str = "
     UNION ALL SELECT 'column', attname::text, CASE WHEN collisdeterministic IS NOT FALSE THEN
                 CASE typtype WHEN 'd' THEN typbasetype ELSE atttypid END END::bigint,
             attgenerated <> '', CASE WHEN attidentity <> '' THEN root::text
-                ELSE substring(pg_get_expr(adbin, adrelid) FROM 'nextval[^)]*') END, NULL
+                ELSE substring(pg_get_expr(adbin, adrelid) FROM 'nextval[^)]*') END, attnum::text
         FROM target JOIN pg_attribute ON attrelid = target.oid AND attnum > 0 JOIN pg_type t ON t.oid = atttypid
         LEFT JOIN pg_collation c ON c.oid = attcollation LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
-    UNION ALL SELECT side, attname::text, NULL, confdeltype NOT IN ('a', 'r') OR confupdtype NOT IN ('a', 'r'),
+    UNION ALL SELECT side, attname::text, CASE cardinality(confkey) WHEN 1 THEN confkey[1] END,
+            confdeltype NOT IN ('a', 'r') OR confupdtype NOT IN ('a', 'r'),
             nspname::text, relname::text
         FROM members, pg_constraint, LATERAL (VALUES ('parent', conrelid, confrelid), ('child', confrelid, conrelid))
             AS ends (side, near, far), pg_attribute, pg_class c, pg_namespace n
@@ -116,7 +117,7 @@ pub(super) fn table_facts(db: &mut Postgres, name: &TableName) -> Result<Option<
         let (text, number, flag) = (row[1].to_string(), row[2].as_int().unwrap_or_default(), row[3].is_true());
         let key = || {
             let table = TableName { schema: Some(row[4].to_string()), name: row[5].to_string() };
-            ForeignKey { table, column: text.clone(), cascades: flag }
+            ForeignKey { table, column: text.clone(), refers_to: row[2].as_int(), cascades: flag }
         };
         match row[0].as_str().unwrap_or_default() {
             "table" => {
@@ -137,6 +138,7 @@ pub(super) fn table_facts(db: &mut Postgres, name: &TableName) -> Result<Option<
             _ => {
                 facts.sequences.extend(row[4].as_str().map(str::to_owned));
                 facts.generated_columns.extend(flag.then(|| text.clone()));
+                facts.column_names.insert(row[5].to_string().parse().unwrap_or_default(), text.clone());
                 facts.column_types.insert(text, number as u32);
             }
         }
@@ -145,10 +147,6 @@ pub(super) fn table_facts(db: &mut Postgres, name: &TableName) -> Result<Option<
 }
 
 impl TableFacts {
-    pub fn has_column(&self, name: &str) -> bool {
-        self.column_types.contains_key(name)
-    }
-
     /// How a column compares with a parameter of the given type, which is sent as text or as that type.
     pub fn equality(&self, column: &str, parameter_type: u32, is_text: bool) -> Equality {
         let column = self.column_types.get(column).copied().and_then(Type::from_oid);

@@ -5,9 +5,11 @@ use std::rc::Rc;
 
 use backshift_db::{Db, Event, Purity, TableFacts};
 use backshift_sql::analysis::{Access, Change, access};
-use backshift_sql::meta::Slot;
+use backshift_sql::meta::{Binding, Slot, Source};
 use backshift_sql::{Parsed, TableName};
+use backshift_value::FieldType;
 
+use super::parents::{Parent, Parents};
 use crate::{Error, Result};
 
 const MAX_VIEW_DEPTH: usize = 32;
@@ -33,6 +35,9 @@ pub(super) struct Effects {
     pub appends: BTreeSet<Resource>,
     /// A function may read any table.
     pub reads_anything: bool,
+    /// The parents that it has certainly inserted by its end, and those that its foreign keys need at its start.
+    pub inserts: Parents,
+    pub needs: Parents,
     /// The fields that it may read before it has written them.
     pub exposed: BTreeSet<Slot>,
     pub written: BTreeSet<Slot>,
@@ -45,6 +50,10 @@ pub(super) struct Effects {
 impl Effects {
     /// Adds what runs next.
     pub fn then(&mut self, next: &Self) {
+        let mut next = next.clone();
+        next.settle_needs(&self.inserts, |parent| !self.written.contains(&parent.field));
+        self.needs.append(&mut next.needs);
+        self.inserts = next.parents_after(&self.inserts);
         self.reads.extend(next.reads.iter().cloned());
         self.writes.extend(next.writes.iter().cloned());
         self.appends.extend(next.appends.iter().cloned());
@@ -57,9 +66,12 @@ impl Effects {
         self.certain.extend(&next.certain);
     }
 
-    /// The same, for a block that may not run at all.
-    pub fn maybe(self) -> Self {
-        Self { certain: BTreeSet::new(), certain_at_exit: self.certain_at_exit.map(|_| BTreeSet::new()), ..self }
+    /// The same, for a block that may run any number of times.
+    pub fn maybe(mut self) -> Self {
+        let written = self.written.clone();
+        self.settle_needs(&Parents::new(), |parent| !written.contains(&parent.field));
+        let certain_at_exit = self.certain_at_exit.map(|_| BTreeSet::new());
+        Self { certain: BTreeSet::new(), inserts: Parents::new(), certain_at_exit, ..self }
     }
 
     /// The same, for a block whose early exits come back to its end.
@@ -67,6 +79,7 @@ impl Effects {
         if let Some(at_exit) = self.certain_at_exit.take() {
             self.certain_at_exit = exits_further.then(|| at_exit.clone());
             self.certain = at_exit;
+            self.inserts.clear();
         }
         self
     }
@@ -103,6 +116,9 @@ pub(super) struct Footprint {
     pub reads_private_table: bool,
 }
 
+/// The columns that an insert of one row sets straight from a field.
+type Bound = HashMap<String, Binding>;
+
 /// Why nothing can be known of a statement. Any other error stops the run.
 pub(super) type Known<T> = Result<Result<T, String>>;
 
@@ -110,7 +126,7 @@ pub(super) type Known<T> = Result<Result<T, String>>;
 pub(super) struct Catalog {
     tables: HashMap<TableName, Option<Rc<TableFacts>>>,
     functions: HashMap<String, Purity>,
-    names: HashMap<i64, TableName>,
+    names: HashMap<i64, String>,
 }
 
 /// Ends the analysis with a reason.
@@ -128,9 +144,7 @@ impl Catalog {
     pub fn describe(&self, resource: Option<&Resource>) -> String {
         match resource {
             Some(Resource::Column(id, column)) => format!("{}.{column}", self.describe(Some(&Resource::Rows(*id)))),
-            Some(Resource::Rows(id) | Resource::Contents(id)) => {
-                self.names.get(id).map(ToString::to_string).unwrap_or_default()
-            }
+            Some(Resource::Rows(id) | Resource::Contents(id)) => self.names.get(id).cloned().unwrap_or_default(),
             Some(Resource::Keys(id)) => format!("the keys of {}", self.describe(Some(&Resource::Rows(*id)))),
             Some(Resource::Sequence(_)) => "a sequence".into(),
             None => "whatever a function reads".into(),
@@ -140,7 +154,7 @@ impl Catalog {
     fn table(&mut self, db: &mut Db, name: &TableName) -> Known<Rc<TableFacts>> {
         if !self.tables.contains_key(name) {
             let facts = pipeline(db)?.table_facts(name)?.map(Rc::new);
-            facts.iter().for_each(|facts| _ = self.names.entry(facts.id).or_insert_with(|| name.clone()));
+            facts.iter().for_each(|facts| _ = self.names.entry(facts.id).or_insert_with(|| name.name.clone()));
             self.tables.insert(name.clone(), facts);
         }
         Ok(match &self.tables[name] {
@@ -151,7 +165,7 @@ impl Catalog {
         })
     }
 
-    pub fn footprint(&mut self, db: &mut Db, parsed: &Parsed) -> Known<Footprint> {
+    pub fn footprint(&mut self, db: &mut Db, parsed: &Parsed, sources: &[Source]) -> Known<Footprint> {
         let access = known!(access(parsed));
         let mut footprint = Footprint::default();
         known!(self.add_reads(db, &access, &mut footprint, 0)?);
@@ -163,8 +177,14 @@ impl Catalog {
             footprint.effects.writes = footprint.effects.reads.clone();
         }
         if let Some((name, change)) = access.write {
-            known!(self.add_write(db, &name, &change, &mut footprint.effects, &mut Vec::new())?);
-            footprint.target = Some((known!(self.table(db, &name)?), change));
+            let table = known!(self.table(db, &name)?);
+            let bound = access.inserted.iter().filter_map(|(position, column, parameter)| {
+                let Source::Field(binding) = &sources[*parameter] else { return None };
+                Some((column.clone().or_else(|| table.column_at(*position))?, binding.clone()))
+            });
+            let bound: Bound = bound.collect();
+            known!(self.add_write(db, &name, &change, &bound, &mut footprint.effects, &mut Vec::new())?);
+            footprint.target = Some((table, change));
         }
         Ok(Ok(footprint))
     }
@@ -220,6 +240,7 @@ impl Catalog {
         db: &mut Db,
         name: &TableName,
         change: &Change,
+        bound: &Bound,
         effects: &mut Effects,
         seen: &mut Vec<i64>,
     ) -> Known<()> {
@@ -254,14 +275,34 @@ impl Catalog {
             effects.writes.extend(facts.sequences.iter().cloned().map(Resource::Sequence));
         }
         for parent in facts.parents.iter().filter(|parent| *change != Change::Delete && touches(&parent.column)) {
-            effects.reads.insert(Resource::Keys(known!(self.table(db, &parent.table)?).id));
+            let table = known!(self.table(db, &parent.table)?);
+            let own = bound.get(&parent.column).zip(parent.refers_to.and_then(|number| table.column_numbered(number)));
+            // The field's value must be the same in both columns.
+            let is_kept = |(field, column): &(&Binding, &str)| match field.field.field_type {
+                FieldType::Integer => true,
+                other => other.is_text() && facts.has_type_of(&parent.column, &table, column),
+            };
+            match own.filter(is_kept).filter(|_| *change != Change::Upsert) {
+                Some((field, column)) => {
+                    effects.needs.insert(Parent { table: table.id, column: column.into(), field: field.slot })
+                }
+                None => effects.reads.insert(Resource::Keys(table.id)),
+            };
+        }
+        // A row of a partitioned table may land in another partition than the one that a child refers to.
+        if *change == Change::Insert && !facts.is_partitioned {
+            effects.inserts.extend(bound.iter().map(|(column, field)| Parent {
+                table: facts.id,
+                column: column.clone(),
+                field: field.slot,
+            }));
         }
         for child in facts.children.iter().filter(|_| changes_keys && events != [Event::Insert]) {
             let id = known!(self.table(db, &child.table)?).id;
             if !child.cascades || seen.contains(&id) {
                 effects.reads.insert(Resource::Contents(id));
             } else {
-                known!(self.add_write(db, &child.table, &Change::Delete, effects, seen)?);
+                known!(self.add_write(db, &child.table, &Change::Delete, &Bound::new(), effects, seen)?);
             }
         }
         Ok(Ok(()))

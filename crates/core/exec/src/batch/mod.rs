@@ -8,6 +8,7 @@ mod ahead;
 mod effects;
 mod forms;
 mod lanes;
+mod parents;
 mod plan;
 mod run;
 

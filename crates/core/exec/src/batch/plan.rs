@@ -12,6 +12,7 @@ use backshift_sql::meta::{Binding, Slot, Source, System};
 
 use super::effects::{Catalog, Effects, Footprint, Known, known};
 use super::forms::{Form, Vector};
+use super::parents::Parents;
 use crate::code::{Action, Block, Call, Each, Flow, Op, Reaction, Role, RoutineId, StatementId};
 use crate::compile::Compiled;
 use crate::{Cx, Kind, Message, Result};
@@ -117,7 +118,7 @@ impl Cx<'_> {
             Parsed::new(&compiled.sql, self.db.dialect())
                 .map_err(|error| format!("the SQL cannot be analysed ({error})"))
         );
-        let footprint = known!(self.planner.catalog.footprint(self.db, &parsed)?);
+        let footprint = known!(self.planner.catalog.footprint(self.db, &parsed, &compiled.expanded.parameters)?);
         Ok(Ok(Analysed { compiled, parsed, footprint }))
     }
 }
@@ -140,7 +141,7 @@ impl Planning<'_, '_> {
         let row = targets.map(|targets| slots(&targets.fields)).unwrap_or_default();
         self.set_by_body = known!(self.effects_of_all(&each.body)?).written;
         self.varying = &self.set_by_body | &row;
-        let nodes = known!(self.nodes(&each.body, row.clone())?);
+        let nodes = known!(self.nodes(&each.body, row.clone(), Parents::new())?);
         if self.vectors == 0 {
             let first = self.verdicts.iter().min().map(|(_, reason)| reason.clone());
             return Ok(Err(first.unwrap_or_else(|| "the loop runs no SQL".into())));
@@ -161,6 +162,7 @@ impl Planning<'_, '_> {
         effects.exposed = read.collect();
         effects.written = slots(compiled.targets());
         effects.written.extend(compiled.expanded.counters.iter().map(|(counter, _)| counter.slot));
+        effects.inserts.retain(|parent| !effects.written.contains(&parent.field));
         let mut goes_on_without_row = true;
         if let Op::Sql(action) = op {
             let flow = crate::statement::no_rows(compiled, action).ok();
@@ -259,14 +261,17 @@ impl Planning<'_, '_> {
         Some(format!("{} is carried from row to row", self.cx.code.slots[*slot].field.name))
     }
 
-    /// `certain` holds the fields that this pass of the innermost loop has set before the block.
-    fn nodes(&mut self, block: &[Op], mut certain: BTreeSet<Slot>) -> Known<Vec<Node>> {
+    /// `certain` holds the fields that this pass of the innermost loop has set before the block, and `parents` the
+    /// rows that it has inserted.
+    fn nodes(&mut self, block: &[Op], mut certain: BTreeSet<Slot>, mut parents: Parents) -> Known<Vec<Node>> {
         let (mut effects, mut before) = (Vec::new(), Vec::new());
         for op in block {
             self.ops = 0;
-            effects.push(known!(self.effects(op)?));
-            before.push(certain.clone());
-            certain.extend(effects.iter().last().into_iter().flat_map(|last| &last.certain));
+            let own = known!(self.effects(op)?).settled(&parents);
+            before.push((certain.clone(), parents.clone()));
+            certain.extend(&own.certain);
+            parents = own.parents_after(&parents);
+            effects.push(own);
         }
         let (mut nodes, mut start) = (Vec::new(), 0);
         while start < block.len() {
@@ -274,7 +279,7 @@ impl Planning<'_, '_> {
             while at <= end {
                 let clashes = (end + 1..block.len())
                     .rev()
-                    .find_map(|later| Some((later, self.clash(&effects[at], &effects[later], &before[at])?)));
+                    .find_map(|later| Some((later, self.clash(&effects[at], &effects[later], &before[at].0)?)));
                 if let Some((later, why)) = clashes {
                     end = later;
                     reason.get_or_insert(why);
@@ -283,7 +288,7 @@ impl Planning<'_, '_> {
             }
             let node = match reason {
                 Some(reason) => Err(reason),
-                None => self.node(&block[start], &before[start])?,
+                None => self.node(&block[start], &before[start].0, &before[start].1)?,
             };
             nodes.push(node.unwrap_or_else(|reason| self.row_by_row(block[start..=end].into(), &reason)));
             start = end + 1;
@@ -301,11 +306,16 @@ impl Planning<'_, '_> {
     }
 
     /// The op for many rows, or why it must run row by row.
-    fn node(&mut self, op: &Op, certain: &BTreeSet<Slot>) -> Known<Node> {
-        let (head, body) = (known!(self.head(op)?), self.body(op));
+    fn node(&mut self, op: &Op, certain: &BTreeSet<Slot>, parents: &Parents) -> Known<Node> {
+        let (head, body) = (known!(self.head(op)?).settled(parents), self.body(op));
         let mut whole = known!(self.effects_of_all(&body)?);
         let set_for_body = known!(self.set_for_body(op)?);
         whole.written.extend(head.written.iter().chain(&set_for_body));
+        // In a loop, the end of the body also comes before its start.
+        let set_before =
+            if matches!(op, Op::Each(_) | Op::Repeat(_)) { &whole.written } else { &(&head.written | &set_for_body) };
+        let parents = setting(set_before.clone()).parents_after(parents);
+        let mut whole = whole.settled(&parents);
         // A batch can count for itself, if the statement turns out to have a form that lets it.
         if let Op::Sql(action) = op {
             let counters = &known!(self.cx.analyse(action.statement)?).compiled.expanded.counters;
@@ -320,14 +330,14 @@ impl Planning<'_, '_> {
         let inside = certain | &set_for_body;
         Ok(Ok(match op {
             Op::Sql(action) => Node::Sql(known!(self.vector(op, action.statement)?), *action),
-            Op::When(id, _) => Node::When(known!(self.vector(op, *id)?), known!(self.nodes(&body, inside)?)),
+            Op::When(id, _) => Node::When(known!(self.vector(op, *id)?), known!(self.nodes(&body, inside, parents)?)),
             Op::Until(id) => Node::Until(known!(self.vector(op, *id)?)),
             // Within an inner loop, what the outer pass has set may since have been changed by an inner one.
             Op::Each(each) => {
-                Node::Each(known!(self.vector(op, each.query)?), known!(self.nodes(&body, set_for_body)?))
+                Node::Each(known!(self.vector(op, each.query)?), known!(self.nodes(&body, set_for_body, parents)?))
             }
-            Op::Step(_) => Node::Step(known!(self.nodes(&body, inside)?)),
-            Op::Call(call) => Node::Call(call.clone(), known!(self.nodes(&body, inside)?)),
+            Op::Step(_) => Node::Step(known!(self.nodes(&body, inside, parents)?)),
+            Op::Call(call) => Node::Call(call.clone(), known!(self.nodes(&body, inside, parents)?)),
             Op::Log(message) => Node::Log(message.clone()),
             // `effects` has refused all others but a loop that repeats.
             _ => {

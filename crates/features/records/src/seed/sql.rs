@@ -109,7 +109,10 @@ impl Compiler<'_> {
                 Err(error) if !matches!(error.kind, ErrorKind::Compile | ErrorKind::Data) => {
                     return Err(Error::from(error).at(&seed.span(range)));
                 }
-                Err(error) if is_syntax_error(&error.message) || !(is_utility || self.excuses(sql, &error.message)) => {
+                Err(error)
+                    if script::is_syntax_error(&error.message)
+                        || !(is_utility || self.excuses(sql, &error.message)) =>
+                {
                     let mut lines = error.message.splitn(2, '\n').map(str::to_owned);
                     let message = lines.next().unwrap_or_default();
                     if reported.len() < MAX_MISTAKES && reported.insert(message.clone()) {
@@ -142,10 +145,6 @@ impl Compiler<'_> {
             .any(|table| table.schema.is_none() && table.name.eq_ignore_ascii_case(&target.name))
             .then(|| script::without_schema(sql, dialect, schema, &target.name))
     }
-}
-
-fn is_syntax_error(message: &str) -> bool {
-    ["syntax error", "incomplete input", "unrecognized token"].iter().any(|words| message.contains(words))
 }
 
 /// The transaction and the session's settings are the engine's own.
