@@ -179,6 +179,24 @@ fn lookups_that_are_read_ahead_or_remembered_see_committed_changes() {
 }
 
 #[test]
+fn a_long_loop_reads_ahead_on_a_second_connection() {
+    let Some(db) = TestDb::postgres() else { return };
+    fill_source(&db, 14_000, "'x'");
+    db.execute("CREATE TABLE a AS SELECT k, 0 AS v FROM source; ALTER TABLE a ADD PRIMARY KEY (k)");
+    let statements = ["%Select(U) SELECT t FROM source WHERE k = %Bind(K)", "UPDATE a SET v = 1 WHERE k = %Bind(K)"];
+    let project = Project::deployed(&db, &program(&statements));
+    std::thread::scope(|scope| {
+        let mut other = db.session();
+        other.execute("BEGIN; UPDATE a SET v = -1 WHERE k = 5000");
+        let running = scope.spawn(|| run(&project));
+        let sessions = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle'";
+        wait_until(|| db.count(&format!("{sessions} AND query LIKE '%FROM source WHERE k = ANY%'")) == 1);
+        other.execute("COMMIT");
+        assert_eq!(running.join().unwrap().status, Status::Success);
+    });
+}
+
+#[test]
 fn a_lookup_sees_what_a_cascade_has_deleted() {
     each_database(|db| {
         fill_source(db, 20, "'x'");

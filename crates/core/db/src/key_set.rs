@@ -6,7 +6,7 @@ use rusqlite::Connection;
 
 use crate::{Error, Result};
 
-const MEMORY_BYTES: usize = 16 << 20;
+const MEMORY_BYTES: usize = 8 << 20;
 /// What the hash table and the allocator add to each key.
 const OVERHEAD_BYTES: usize = 56;
 
@@ -53,7 +53,7 @@ impl KeySet {
 fn open_overflow() -> rusqlite::Result<Connection> {
     let connection = Connection::open("")?;
     connection.execute_batch(
-        "PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000;
+        "PRAGMA journal_mode = OFF; PRAGMA cache_size = -4000;
          CREATE TABLE keys (key BLOB PRIMARY KEY) WITHOUT ROWID; BEGIN",
     )?;
     Ok(connection)

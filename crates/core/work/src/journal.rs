@@ -1,5 +1,7 @@
 //! Checkpoints of one instance, behind its fence.
 
+use std::time::{Duration, Instant};
+
 use backshift_db::{Db, Token};
 use backshift_exec::ports::Journal;
 use backshift_exec::{Checkpoint, Ledger, Result};
@@ -7,11 +9,16 @@ use backshift_value::Value;
 
 use crate::{Instance, Request, log, store};
 
+/// Writing a long program's timings at each of its commits would cost more than the commits.
+const FEW_TIMINGS: usize = 32;
+const TIMINGS_EVERY: Duration = Duration::from_secs(1);
+
 pub(crate) struct RunJournal<'a> {
     pub instance: Instance,
     pub token: Token,
     pub request: &'a Request,
     pub commits: u64,
+    pub timings_saved: Instant,
 }
 
 impl RunJournal<'_> {
@@ -27,7 +34,9 @@ impl Journal for RunJournal<'_> {
         }
         log::save(db, self.instance, ledger, false)?;
         let saved = self.request.restartable.then_some(checkpoint);
-        store::save_checkpoint(db, self.instance.id, self.token, saved, checkpoint.rows_done, &ledger.timings)?;
+        let saves_timings = ledger.timings.len() <= FEW_TIMINGS || self.timings_saved.elapsed() >= TIMINGS_EVERY;
+        let timings = saves_timings.then_some(&ledger.timings[..]).inspect(|_| self.timings_saved = Instant::now());
+        store::save_checkpoint(db, self.instance.id, self.token, saved, checkpoint.rows_done, timings)?;
         // From here the commit may happen whether or not its answer arrives.
         self.commits += 1;
         let begun = db.commit_and_begin()?;

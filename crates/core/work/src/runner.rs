@@ -128,7 +128,13 @@ impl Worker<'_> {
         timings: Vec<Timing>,
     ) -> Result<()> {
         let mut ledger = Ledger::with_timings(timings);
-        let mut journal = RunJournal { instance, token: self.token, request: self.request, commits: 0 };
+        let mut journal = RunJournal {
+            instance,
+            token: self.token,
+            request: self.request,
+            commits: 0,
+            timings_saved: Instant::now(),
+        };
         let mut options = Options {
             stop: self.watch.stop_flag(),
             share: (instance.share, self.request.parallel),

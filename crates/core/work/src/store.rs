@@ -241,10 +241,14 @@ pub(crate) fn save_checkpoint(
     token: Token,
     checkpoint: Option<&Checkpoint>,
     rows_done: u64,
-    timings: &[Timing],
+    timings: Option<&[Timing]>,
 ) -> Result<()> {
-    let values = vec![checkpoint.map(json).transpose()?.into(), (rows_done as i64).into(), json(&timings)?];
-    update_own(db, id, token, "checkpoint = $3, rows_done = $4, timings = $5", values)
+    let values = vec![
+        checkpoint.map(json).transpose()?.into(),
+        (rows_done as i64).into(),
+        timings.as_ref().map(json).transpose()?.into(),
+    ];
+    update_own(db, id, token, "checkpoint = $3, rows_done = $4, timings = coalesce($5, timings)", values)
 }
 
 pub(crate) struct Ending<'a> {

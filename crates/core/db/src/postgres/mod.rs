@@ -331,7 +331,8 @@ impl Pipeline for Postgres {
 
     fn viewpoint(&mut self) -> Result<Row> {
         let sql = "SELECT pg_postmaster_start_time()::text, current_user, current_schemas(true)::text,
-            ARRAY(SELECT name || setting FROM pg_settings WHERE source = 'session' ORDER BY name)::text";
+            ARRAY(SELECT name || setting FROM pg_settings WHERE source = 'session'
+                AND name NOT LIKE 'transaction%' ORDER BY name)::text";
         Ok(self.query(sql, &[])?.concat())
     }
 
