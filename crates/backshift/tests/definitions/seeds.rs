@@ -179,3 +179,12 @@ fn the_installed_pg_dump_writes_a_seed() {
     project.deploy();
     assert_eq!(new.rows("SELECT * FROM account"), old.rows("SELECT * FROM account"));
 }
+
+#[test]
+fn an_empty_sql_seed_is_refused() {
+    let db = TestDb::sqlite();
+    let project = Project::new(&db, "record: T\nfields: {K: integer}\n");
+    project.write("backshift.yaml", "project: test\nseed: [t.sql]\n");
+    project.write("t.sql", "\n");
+    assert_mentions(&project.cli(&["deploy"], 2).stderr, &["t.sql is empty", "backshift.yaml:2"]);
+}

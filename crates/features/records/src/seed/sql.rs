@@ -27,6 +27,11 @@ impl SqlSeed {
     /// `listed` is where the project names the file.
     pub fn read(root: &Path, name: &str, listed: &Span, dialect: Dialect) -> Result<Self, Diagnostic> {
         let text = read_text(root, name).map_err(|message| Diagnostic::error(listed, message))?;
+        // It is what a failed export leaves, and the tables get no second chance to be seeded.
+        if text.trim().is_empty() {
+            return Err(Diagnostic::error(listed, format!("{name} is empty"))
+                .with_help("fill it, or take it out of `seed`".to_owned()));
+        }
         let source = Source::new(name, script::without_restrict_lines(&text, dialect));
         let mut statements = script::split(&source.text, dialect);
         for range in &statements {
