@@ -29,6 +29,11 @@ pub(crate) fn find(db: &mut Db, version: Option<i64>) -> Result<Option<Stored>> 
     Ok(Some(Stored { version: row[0].as_int().unwrap_or_default(), manifest }))
 }
 
+/// Missing when the database has never been deployed to.
+pub(crate) fn newest(db: &mut Db) -> Result<Option<Stored>> {
+    if crate::format::has_tables(db)? { find(db, None) } else { Ok(None) }
+}
+
 impl Stored {
     pub fn load(&self, db: &mut Db) -> Result<Project> {
         let sources = self.manifest.files.iter().map(|(path, hash)| {

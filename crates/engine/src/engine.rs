@@ -151,7 +151,7 @@ impl Backshift {
             self.require_valid(folder.as_ref().ok_or_else(not_deployed)?, address.dialect())?;
         }
         let mut db = Db::open(&address, &self.session(settings)?)?;
-        let stored = if format::has_tables(&mut db)? { deployments::find(&mut db, None)? } else { None };
+        let stored = deployments::newest(&mut db)?;
         match (folder, stored) {
             (Some(project), Some(stored)) if project.manifest == stored.manifest => Ok((db, project, stored.version)),
             (Some(project), _) if address.is_local() => {

@@ -1,6 +1,5 @@
 //! Starting, restarting, cancelling and looking at runs.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -186,18 +185,15 @@ impl Backshift {
                 self.open_deployed(self.load_sound()?, OnDifference::Warn)?
             }
         };
-        let approved = RefCell::new(None);
         let mut approve = |db: &mut Db, stored: &Run| -> Result<i64> {
-            let run = self.resumable(db, &project, stored).map_err(|error| cannot_resume(id, version, error))?;
-            approved.replace(Some((run, stored.request.clone())));
-            Ok(version)
+            self.resumable(db, &project, stored).map(|()| version).map_err(|error| cannot_resume(id, version, error))
         };
-        let mut prepare = |db: &mut Db, instance| {
-            approved.borrow().iter().try_for_each(|(run, request)| run.prepare(db, request, instance))
-        };
+        // A program that is gone never gets past `approve`, which says so.
+        let run = self.program(&project, &last.request.name);
+        let mut prepare =
+            |db: &mut Db, instance| run.iter().try_for_each(|run| run.prepare(db, &last.request, instance));
         let claim = work::take_over(&mut db, id, options.force, &mut approve, &mut prepare)?;
-        let run = self.program(&project, &claim.request.name)?;
-        self.execute(&mut db, claim, run, &options.execution)
+        self.execute(&mut db, claim, run?, &options.execution)
     }
 
     /// Also gives the session their settings.
@@ -212,7 +208,7 @@ impl Backshift {
         Ok(project)
     }
 
-    fn resumable<'p>(&'p self, db: &mut Db, project: &'p Project, stored: &Run) -> Result<ProgramRun<'p>> {
+    fn resumable(&self, db: &mut Db, project: &Project, stored: &Run) -> Result<()> {
         let run = self.program(project, &stored.request.name)?;
         let given: Vec<_> = stored
             .request
@@ -228,7 +224,7 @@ impl Backshift {
                 .iter()
                 .try_for_each(|checkpoint| run.can_resume(db, &stored.request, instance.id, checkpoint))?;
         }
-        Ok(run)
+        Ok(())
     }
 
     fn execute(&self, db: &mut Db, claim: Claim, run: ProgramRun, execution: &Execution) -> Result<RunReport> {

@@ -14,7 +14,7 @@ use backshift_value::Value;
 use serde::Serialize;
 
 use crate::engine::OnDifference;
-use crate::{Backshift, Result, deployments, format};
+use crate::{Backshift, Result, deployments};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct SqlResult {
@@ -90,7 +90,7 @@ impl Backshift {
             }
         }
         let mut db = Db::open(&address, &self.session(settings.as_ref())?)?;
-        let stored = if format::has_tables(&mut db)? { deployments::find(&mut db, None)? } else { None };
+        let stored = deployments::newest(&mut db)?;
         let Some(project) = stored.map(|stored| stored.load(&mut db)).transpose()? else {
             return Ok((db, Arc::default(), Conventions::Standard));
         };

@@ -188,6 +188,5 @@ pub fn delete_state_row(db: &mut Db, record: &Record, instance: Value) -> Result
 /// The quoted name of a state record's table, and of each field's column. The first is `PROCESS_INSTANCE`.
 fn state_table(db: &mut Db, record: &Record) -> Result<(String, Vec<String>)> {
     let table = db.existing_table(&record.table)?;
-    let column = |name: &str| quote(table.column(name).ok().flatten().map_or(name, |column| &column.name));
-    Ok((table.name.quoted(), record.fields.iter().map(|field| column(&field.name)).collect()))
+    Ok((table.name.quoted(), record.fields.iter().map(|field| quote(table.spelling(&field.name))).collect()))
 }

@@ -111,8 +111,7 @@ impl Cx<'_> {
         }
         let stores_keys = may_be_resumed && each.resumption == Resumption::ByKey;
         let sources = query.expanded.parameters.iter().chain(&query.expanded.pasted);
-        let fields =
-            sources.filter_map(|source| if let Source::Field(binding) = source { Some(binding.slot) } else { None });
+        let fields = sources.filter_map(Source::slot);
         // A query that leaves out its finished rows may do so by the current state, but a commit empties work fields.
         let opened_with =
             self.save_fields(fields.filter(|slot| stores_keys || (may_be_resumed && self.code.slots[*slot].transient)));

@@ -64,6 +64,11 @@ impl Error {
         self
     }
 
+    pub fn with_optional_hint(mut self, hint: Option<String>) -> Self {
+        self.hint = hint;
+        self
+    }
+
     /// Gives the error a place, unless it has a closer one.
     pub fn at(mut self, span: &Span) -> Self {
         if self.file.is_none() {
@@ -115,8 +120,7 @@ impl From<Diagnostics> for Error {
     fn from(diagnostics: Diagnostics) -> Self {
         let mut errors = diagnostics.iter().filter(|found| found.severity == backshift_definitions::Severity::Error);
         let Some(first) = errors.next() else { return Self::fatal("the definitions are wrong") };
-        let mut error = Self::fatal(&first.message);
-        error.hint.clone_from(&first.help);
+        let error = Self::fatal(&first.message).with_optional_hint(first.help.clone());
         first.span.iter().fold(error, Self::at)
     }
 }

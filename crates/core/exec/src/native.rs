@@ -31,11 +31,9 @@ impl Handle<'_, '_> {
     fn binding(&self, field: &str) -> Result<Binding> {
         match field.strip_prefix('%').and_then(System::named) {
             Some(system) => Ok(system.binding()),
-            None => self
-                .call
-                .scope
-                .resolve(field)
-                .map_err(|(problem, help)| help.into_iter().fold(Error::fatal(problem), Error::with_hint)),
+            None => {
+                self.call.scope.resolve(field).map_err(|(problem, help)| Error::fatal(problem).with_optional_hint(help))
+            }
         }
     }
 

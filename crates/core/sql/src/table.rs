@@ -64,6 +64,11 @@ pub struct Column {
 }
 
 impl Table {
+    /// The database's spelling of a column, or else the given one, for the database to refuse.
+    pub fn spelling<'a>(&'a self, name: &'a str) -> &'a str {
+        self.column(name).ok().flatten().map_or(name, |column| &column.name)
+    }
+
     pub fn column(&self, name: &str) -> Result<Option<&Column>, String> {
         pick(name, self.columns.iter(), |column| &column.name)
     }

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use backshift_db::{Db, Prepared, Row};
-use backshift_sql::meta::Source;
 use backshift_value::Value;
 
 use super::effects::pipeline;
@@ -73,10 +72,7 @@ impl Ahead {
         let mut answers = Answers::default();
         for (vector, prepared) in plan.early.iter().zip(statements) {
             let parameters = vector.compiled.expanded.parameters.iter().map(|source| {
-                let column = query
-                    .targets()
-                    .iter()
-                    .rposition(|target| matches!(source, Source::Field(binding) if binding.slot == target.slot));
+                let column = query.targets().iter().rposition(|target| source.slot() == Some(target.slot));
                 let Some(column) = column else { return cx.value_of(source) };
                 rows.iter()
                     .map(|row| fitted(&query.targets()[column], row[column].clone()))

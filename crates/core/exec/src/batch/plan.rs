@@ -154,11 +154,7 @@ impl Planning<'_, '_> {
         let Some(id) = op.statement() else { return Ok(Ok(Effects::default())) };
         let analysed = known!(self.cx.analyse(id)?);
         let (compiled, mut effects) = (&analysed.compiled, analysed.footprint.effects.clone());
-        let read = compiled
-            .expanded
-            .parameters
-            .iter()
-            .filter_map(|source| if let Source::Field(binding) = source { Some(binding.slot) } else { None });
+        let read = compiled.expanded.parameters.iter().filter_map(Source::slot);
         effects.exposed = read.collect();
         effects.written = slots(compiled.targets());
         effects.written.extend(compiled.expanded.counters.iter().map(|(counter, _)| counter.slot));

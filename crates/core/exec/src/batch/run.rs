@@ -261,10 +261,7 @@ impl Batch<'_, '_> {
             self.lanes.store(*lane, &mut self.cx.state);
         }
         for (source, parameter) in compiled.expanded.parameters.iter().zip(parameters) {
-            if let Some(index) = counters
-                .iter()
-                .position(|(counter, _)| matches!(source, Source::Field(field) if field.slot == counter.slot))
-            {
+            if let Some(index) = counters.iter().position(|(counter, _)| source.slot() == Some(counter.slot)) {
                 *parameter = Value::List(columns[index].as_slice().into());
             }
         }

@@ -47,6 +47,11 @@ pub enum Source {
 }
 
 impl Source {
+    /// The slot whose current value it is.
+    pub fn slot(&self) -> Option<Slot> {
+        if let Self::Field(binding) = self { Some(binding.slot) } else { None }
+    }
+
     pub fn field_type(&self) -> FieldType {
         match self {
             Self::Field(binding) | Self::Frozen(binding, _) => binding.field.field_type,
@@ -88,7 +93,7 @@ impl Expanded {
     }
 
     pub fn reads(&self, system: System) -> bool {
-        self.parameters.iter().any(|source| matches!(source, Source::Field(binding) if binding.slot == system.slot()))
+        self.parameters.iter().any(|source| source.slot() == Some(system.slot()))
     }
 
     /// Whether it is more than one fixed statement over the state.

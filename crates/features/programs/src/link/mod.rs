@@ -201,9 +201,8 @@ impl ports::Linker for Linker<'_> {
         let span = self.contexts[caller].program.name.span.clone();
         // The name came from data, so `max_errors` may set its row aside.
         let call = self.call(code, caller, Some(program).filter(|name| !name.is_empty()), section, &span);
-        let call = call.map_err(|wrong| {
-            wrong.help.into_iter().fold(Error::new(backshift_exec::Kind::Action, wrong.message), Error::with_hint)
-        })?;
+        let call = call
+            .map_err(|wrong| Error::new(backshift_exec::Kind::Action, wrong.message).with_optional_hint(wrong.help))?;
         self.finish(code);
         self.verdict()?;
         Ok(call)

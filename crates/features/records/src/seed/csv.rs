@@ -106,15 +106,12 @@ impl CsvSeed {
             error
         };
         let unreadable = |error: ReadError| {
-            placed(error.help.into_iter().fold(Error::fatal(error.message), Error::with_hint), error.line.unwrap_or(1))
+            placed(Error::fatal(error.message).with_optional_hint(error.help), error.line.unwrap_or(1))
         };
         let mut reader = self.open().map_err(unreadable)?;
         let fields: Vec<_> = reader.columns().iter().map(|index| &record.fields[*index]).collect();
         let table = db.existing_table(&record.table)?;
-        let names: Vec<_> = fields
-            .iter()
-            .map(|field| table.column(&field.name).ok().flatten().map_or(&*field.name, |column| &column.name))
-            .collect();
+        let names: Vec<_> = fields.iter().map(|field| table.spelling(&field.name)).collect();
         let (mut rows, mut lines, mut bytes) = (Vec::<Row>::new(), Vec::new(), 0);
         loop {
             let next = reader.next_row().map_err(unreadable)?;
