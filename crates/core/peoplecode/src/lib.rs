@@ -1,0 +1,3 @@
+//! PeopleCode.
+
+pub mod syntax;

@@ -1,0 +1,3 @@
+//! Reading PeopleCode into a tree.
+
+pub mod tree;
