@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use backshift_db::Db;
 use backshift_definitions::Diagnostics;
-use backshift_exec::Options;
 use backshift_programs::{Program, ProgramRun, ProgramType, temp_tables};
 use backshift_records::{Build, Change, Seeds};
 use backshift_sql::Dialect;
@@ -198,7 +197,7 @@ impl Backshift {
         let run = ProgramRun { programs: &project.programs, program, natives: &self.natives };
         let request = RunOptions::default().request(program, db.local_now().date())?;
         run.admit(db.dialect(), &request)?;
-        let options = Options { observer: self.observer.clone(), ..Options::default() };
+        let options = self.exec_options(db, project);
         let id = backshift_work::execute_within(db, &request, version, &run, &options).map_err(|mut error| {
             error.message = format!("nothing was deployed, since {} failed: {}", program.name, error.message);
             error

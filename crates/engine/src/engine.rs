@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use backshift_db::{Address, Clock, Db, Notice, Settings};
-use backshift_definitions::{Diagnostic, Diagnostics, Folder, Spanned};
+use backshift_definitions::{Diagnostic, Diagnostics, Folder};
 use backshift_exec::ports::Observer;
 use backshift_exec::{Handle, Level, Line, NativeError};
 use backshift_programs::Natives;
@@ -100,7 +100,8 @@ impl Backshift {
         let (Some(written), Some(root)) = (settings.and_then(|settings| settings.database.as_ref()), &self.root) else {
             return Ok(None);
         };
-        let address = with_environment(written).and_then(|text| Address::parse(&text, root));
+        let address =
+            with_environment(written, |name| std::env::var(name).ok()).and_then(|text| Address::parse(&text, root));
         address.map(Some).map_err(|message| Diagnostics::from(Diagnostic::error(&written.span, message)).into())
     }
 
@@ -212,12 +213,13 @@ impl Backshift {
     }
 }
 
-fn with_environment(written: &Spanned<String>) -> Result<String, String> {
+/// The text with each `%Env(NAME)` replaced by what `read` finds.
+pub(crate) fn with_environment(written: &str, read: impl Fn(&str) -> Option<String>) -> Result<String, String> {
     let mut pieces = written.split("%Env(");
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let (name, rest) = piece.split_once(')').ok_or("the `(` of `%Env` is never closed")?;
-        text += &std::env::var(name).map_err(|_| format!("the environment variable `{name}` is not set"))?;
+        text += &read(name).ok_or_else(|| format!("the environment variable `{name}` is not set"))?;
         text += rest;
     }
     Ok(text)

@@ -1,6 +1,6 @@
 //! The kinds of definition. A new kind is one line in the list below.
 
-use backshift_definitions::{Conventions, Diagnostics, Document, Name, OneOrMany, Spanned};
+use backshift_definitions::{Conventions, Diagnostics, Document, Entries, Name, OneOrMany, Spanned};
 use backshift_programs::{MessageSetDef, ProgramDef};
 use backshift_records::{RecordDef, SeedDef, SqlObjectDef};
 use schemars::JsonSchema;
@@ -25,6 +25,9 @@ pub(crate) struct ProjectDef {
     pub conventions: Conventions,
     /// The zone of `datetime` fields and of today's date, such as `Europe/Berlin`. By default, UTC.
     pub timezone: Option<Spanned<String>>,
+    /// Named folders for files, absolute or from the project's folder. `%Env(NAME)` is read where a program runs.
+    #[serde(default)]
+    pub locations: Entries<Spanned<String>>,
     /// Patterns of files and folders that hold no definitions.
     #[serde(default)]
     pub exclude: OneOrMany<Spanned<String>>,

@@ -7,6 +7,7 @@ mod engine;
 mod error;
 mod format;
 mod kinds;
+mod locations;
 mod project;
 mod report;
 mod runs;

@@ -114,6 +114,7 @@ impl Project {
             }
         }
         about_records.take(settings.session());
+        settings.check_locations(&mut diagnostics);
         let records =
             backshift_records::resolve(&definitions.record, settings.conventions, &folder, &mut about_records);
         let records_are_sound = !about_records.has_errors();

@@ -171,7 +171,7 @@ impl Backshift {
         let claim = work::start(&mut db, request.clone(), version, &run, &mut |db, instance| {
             run.prepare(db, &request, instance)
         })?;
-        self.execute(&mut db, claim, run, &options.execution)
+        self.execute(&mut db, claim, &project, run, &options.execution)
     }
 
     /// Goes on with a run that failed or was abandoned, from its last commit.
@@ -193,7 +193,7 @@ impl Backshift {
         let mut prepare =
             |db: &mut Db, instance| run.iter().try_for_each(|run| run.prepare(db, &last.request, instance));
         let claim = work::take_over(&mut db, id, options.force, &mut approve, &mut prepare)?;
-        self.execute(&mut db, claim, run?, &options.execution)
+        self.execute(&mut db, claim, &project, run?, &options.execution)
     }
 
     /// Also gives the session their settings.
@@ -227,10 +227,16 @@ impl Backshift {
         Ok(())
     }
 
-    fn execute(&self, db: &mut Db, claim: Claim, run: ProgramRun, execution: &Execution) -> Result<RunReport> {
+    fn execute(
+        &self,
+        db: &mut Db,
+        claim: Claim,
+        project: &Project,
+        run: ProgramRun,
+        execution: &Execution,
+    ) -> Result<RunReport> {
         let Execution { batching, trace, stop } = execution.clone();
-        let (id, options) =
-            (claim.run, Options { batching, trace, stop, observer: self.observer.clone(), ..Options::default() });
+        let (id, options) = (claim.run, Options { batching, trace, stop, ..self.exec_options(db, project) });
         match work::execute(db, claim, &run, &options) {
             Ok(()) => {
                 let stored = work::load(db, id).ok().flatten();

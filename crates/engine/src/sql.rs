@@ -34,6 +34,7 @@ impl Backshift {
         let scope = Rc::new(Scope { dictionary, temp_tables, conventions, ..Scope::default() });
         let place = Rc::new(Place { program: "SQL".into(), section: "MAIN".into(), step: "SQL".into() });
         let (mut code, mut statements, mut writes) = (Code::default(), Vec::new(), false);
+        code.note_secrets(&scope);
         for template in
             Template::parse_script(&Text::of(&Source::new("sql", text)), dialect).map_err(Diagnostics::from)?
         {

@@ -11,6 +11,7 @@ mod errors;
 mod loops;
 mod natives;
 mod parallel;
+mod secrets;
 mod state;
 mod temp_tables;
 mod variants;

@@ -46,9 +46,14 @@ impl Address {
         !matches!(self.0, Location::Postgres(_))
     }
 
+    /// Missing for a server, or a database in memory.
+    pub fn file(&self) -> Option<&Path> {
+        if let Location::File(path) = &self.0 { Some(path) } else { None }
+    }
+
     /// Whether connecting would create it.
     pub fn is_missing_file(&self) -> bool {
-        matches!(&self.0, Location::File(path) if !path.exists())
+        self.file().is_some_and(|path| !path.exists())
     }
 }
 

@@ -25,12 +25,30 @@ pub struct Error {
     pub kind: ErrorKind,
     /// The database's own words, where it had any.
     pub message: String,
+    /// What to say instead where data must not be shown. Missing when the message cannot quote any.
+    pub without_values: Option<String>,
+    /// A primary key or a unique index refused a row.
+    pub is_duplicate_key: bool,
 }
 
 impl Error {
+    /// For words that quote no data.
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         // A NUL could not be stored in the run's log.
-        Self { kind, message: message.to_string().replace('\0', "\u{fffd}") }
+        let message = message.to_string().replace('\0', "\u{fffd}");
+        Self { kind, message, without_values: None, is_duplicate_key: false }
+    }
+
+    /// For the database's own words, in which a value may stand anywhere and in any language.
+    pub(crate) fn reducible_to(self, facts: &str) -> Self {
+        let said = format!("{facts}; the database's own words are left out, since they may quote a sensitive value");
+        Self { without_values: Some(said), ..self }
+    }
+
+    /// Puts the name of what it is about before the words.
+    pub fn about(self, name: impl fmt::Display) -> Self {
+        let named = |words| format!("{name}: {words}");
+        Self { message: named(self.message), without_values: self.without_values.map(named), ..self }
     }
 
     pub fn system(message: impl fmt::Display) -> Self {
@@ -44,6 +62,6 @@ impl Error {
 
 impl From<backshift_value::ValueError> for Error {
     fn from(error: backshift_value::ValueError) -> Self {
-        Self::new(ErrorKind::Data, error)
+        Self { without_values: Some(error.without_value()), ..Self::new(ErrorKind::Data, error) }
     }
 }

@@ -1,7 +1,6 @@
 //! Making an error say where it happened and with which values, less the secret ones.
 
 use backshift_sql::meta::Source;
-use backshift_sql::script::has_phrase;
 use backshift_value::Value;
 
 use crate::code::Statement;
@@ -9,8 +8,20 @@ use crate::compile::Compiled;
 use crate::{Cx, Error};
 
 impl Cx<'_> {
+    /// Whether a value that an error quotes could be a secret. Views, triggers and cascades let any statement reach
+    /// any table, so one sensitive field anywhere is enough.
+    pub fn has_secrets(&self) -> bool {
+        self.code.has_secrets
+    }
+
+    /// Every error that may quote data goes through here before it is shown, stored or given to a handler.
+    pub fn without_values_if_secret(&self, error: Error) -> Error {
+        if self.has_secrets() { error.without_values() } else { error }
+    }
+
     #[cold]
     pub(crate) fn blame(&self, error: Error, statement: &Statement) -> Error {
+        let error = self.without_values_if_secret(error);
         if error.step.is_some() { error } else { self.whereabouts().describe(blame(error, statement)) }
     }
 
@@ -18,75 +29,35 @@ impl Cx<'_> {
     #[cold]
     pub(crate) fn blame_with_values(&self, mut error: Error, compiled: &Compiled) -> Error {
         error.values = shown_values(compiled, &self.bound);
-        self.blame(self.without_values_if_secret(error, compiled), &compiled.statement)
+        self.blame(error, &compiled.statement)
     }
 
-    /// Where a statement has secrets within reach, any value that an error quotes may be one.
-    pub(crate) fn without_values_if_secret(&self, mut error: Error, compiled: &Compiled) -> Error {
-        let mut records = compiled
-            .statement
-            .scope
-            .dictionary
-            .records
-            .values()
-            .filter(|record| record.fields.iter().any(|field| field.sensitive));
-        if compiled.expanded.parameters.iter().any(is_secret)
-            || records.any(|record| has_phrase(&compiled.sql, self.db.dialect(), &[&record.table.name]))
-        {
-            error.message = without_values(&error.message);
-        }
+    /// The database's error for a statement, with the values that were bound to it.
+    #[cold]
+    pub(crate) fn refusal(&self, error: backshift_db::Error, compiled: &Compiled, bound: &[Value]) -> Error {
+        let mut error = self.without_values_if_secret(error.into());
+        error.values = shown_values(compiled, bound);
         error
     }
 
-    /// The database's own words, less the secrets in them.
-    #[cold]
-    pub(crate) fn refusal(&self, error: backshift_db::Error, compiled: &Compiled, bound: &[Value]) -> Error {
-        let mut error = Error::from(error);
-        error.values = shown_values(compiled, bound);
-        let sources = compiled.expanded.parameters.iter().zip(bound);
-        let bound_secrets = sources.filter(|(source, _)| is_secret(source)).map(|(_, value)| value);
-        self.hide_secrets(self.without_values_if_secret(error, compiled), bound_secrets)
-    }
-
-    /// The database quotes values in its messages, and whole rows in their details.
-    pub(crate) fn hide_secrets<'v>(&'v self, mut error: Error, more: impl Iterator<Item = &'v Value>) -> Error {
+    /// For an error that a handler may have put together, out of the state's sensitive values among others.
+    pub fn hide_secrets(&self, error: Error) -> Error {
+        let mut error = self.without_values_if_secret(error);
+        if error.is_withheld() {
+            return error;
+        }
         let sensitive = self.code.slots.iter().enumerate().filter(|(_, slot)| slot.field.sensitive);
-        let secrets = sensitive.map(|(slot, _)| self.state.get(slot)).chain(more).map(Value::to_string);
-        let secrets: Vec<_> = secrets.filter(|secret| !secret.trim().is_empty()).collect();
-        for secret in &secrets {
+        let secrets = sensitive.map(|(slot, _)| self.state.get(slot).to_string());
+        for secret in secrets.filter(|secret| !secret.trim().is_empty()) {
             // A long value is shown by its start, and a number without its last zeros.
             let start: String = secret.chars().take(200).collect();
-            let short = if secret.contains('.') { secret.trim_end_matches('0').trim_end_matches('.') } else { secret };
-            for spelling in [secret, &start, short].into_iter().filter(|spelling| !spelling.is_empty()) {
+            let short = if secret.contains('.') { secret.trim_end_matches('0').trim_end_matches('.') } else { &secret };
+            for spelling in [&secret, &start, short].into_iter().filter(|spelling| !spelling.is_empty()) {
                 error.message = mask(&error.message, spelling);
             }
         }
-        if !secrets.is_empty() {
-            let first_line = error.message.find('\n').unwrap_or(error.message.len());
-            error.message.truncate(first_line);
-        }
         error
     }
-}
-
-/// The first line of a message, less the value that it is about.
-fn without_values(message: &str) -> String {
-    // The engine's own words put the value first, after at most a field's name.
-    if let Some(end) = [" does not fit ", " is not a"]
-        .iter()
-        .find_map(|words| message.rfind(words))
-        .filter(|_| !message.contains("\" is not a"))
-    {
-        let name = message[..end].split_once(": ").map(|(name, _)| name).filter(|name| !name.contains('\''));
-        return format!("{}***{}", name.map(|name| format!("{name}: ")).unwrap_or_default(), &message[end..]);
-    }
-    let line = message.lines().next().unwrap_or_default();
-    // PostgreSQL puts names in double quotes too, but not after these.
-    let opening = [": \"", "value \""]
-        .iter()
-        .find_map(|words| Some(line.find(words)? + words.len() - 1))
-        .or(line.starts_with('"').then_some(0));
-    opening.map_or_else(|| line.to_owned(), |at| format!("{}***", &line[..at]))
 }
 
 /// Masks a secret wherever it is not just a part of a longer word, where stars would give a short one away.
@@ -111,7 +82,7 @@ pub(crate) fn blame(mut error: Error, statement: &Statement) -> Error {
     error.at(&statement.template.span())
 }
 
-fn is_secret(source: &Source) -> bool {
+pub(crate) fn is_secret(source: &Source) -> bool {
     match source {
         Source::Field(binding) | Source::Frozen(binding, _) => binding.field.sensitive,
         Source::Env(_) => true,

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::code::Call;
 use crate::position::{Frame, Mark, SavedFields};
-use crate::{Cx, Error, Kind, Result};
+use crate::{Cx, Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Checkpoint {
@@ -83,13 +83,8 @@ impl Cx<'_> {
         Ok(())
     }
 
-    /// The transaction is gone, so no `on_error` or `max_errors` may go on from here.
     fn failed_commit(&self, error: Error, last: Option<&Mark>) -> Error {
-        let mut error = self.hide_secrets(error, std::iter::empty());
-        if error.kind == Kind::Action {
-            error.message = format!("the commit failed: {}", error.message);
-            error = error.into_fatal();
-        }
+        let mut error = error.into_failed_commit(self.has_secrets());
         error.step = match last {
             Some(Mark::After(step)) => Some(step.to_string()),
             _ => self

@@ -206,6 +206,7 @@ pub struct Code {
     pub reads_row_count: bool,
     pub reads_return_code: bool,
     pub restartable: bool,
+    pub(crate) has_secrets: bool,
 }
 
 impl Default for Code {
@@ -220,16 +221,25 @@ impl Default for Code {
             reads_row_count: false,
             reads_return_code: false,
             restartable: true,
+            has_secrets: false,
         }
     }
 }
 
 impl Code {
     pub fn add_slot(&mut self, record: &str, field: &Field, transient: bool) -> Binding {
+        self.has_secrets |= field.sensitive;
         let field = Arc::new(field.clone());
         let name = format!("{record}.{}", field.name).as_str().into();
         self.slots.push(SlotInfo { name, field: field.clone(), transient });
         Binding { slot: self.slots.len() - 1, field }
+    }
+
+    /// For each scope that the code runs in, so that errors quote no data if it has a sensitive field.
+    pub fn note_secrets(&mut self, scope: &Scope) {
+        let bound = scope.fields.values().map(|binding| &*binding.field);
+        let stored = scope.dictionary.records.values().flat_map(|record| &record.fields);
+        self.has_secrets = self.has_secrets || bound.chain(stored).any(|field| field.sensitive);
     }
 
     pub fn add_statement(&mut self, statement: Statement) -> StatementId {

@@ -3,13 +3,14 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use backshift_db::{Db, Prepared};
+use backshift_db::{Db, ErrorKind, Prepared};
 use backshift_definitions::{Conventions, Name, did_you_mean};
 use backshift_sql::meta::{Binding, Expanded, Expansion, Runtime, Source, System};
 use backshift_sql::script::{Verb, has_own_order, has_phrase, is_syntax_error};
 use backshift_sql::{Parsed, Sums, Table, TableName};
 use backshift_value::Value;
 
+use crate::blame::is_secret;
 use crate::code::{Role, Statement, StatementId};
 use crate::state::State;
 use crate::{Batching, Code, Cx, Error, Kind, Result};
@@ -158,8 +159,14 @@ impl Cx<'_> {
             Role::Sql if !selects => None,
             _ => Some(1 + usize::from(strict)),
         };
+        let pastes_secret = expanded.pasted.iter().any(is_secret);
+        self.code.has_secrets |= pastes_secret || expanded.parameters.iter().any(is_secret);
+        let refusal = |error: backshift_db::Error| match error.kind == ErrorKind::Compile && pastes_secret {
+            true => Error::fatal("the statement cannot be compiled with the sensitive text that is pasted into it"),
+            false => error.into(),
+        };
         let mut prepare = |sql: &str| {
-            self.db.prepare(sql, &types).map_err(|error| match Error::from(error) {
+            self.db.prepare(sql, &types).map_err(|error| match refusal(error) {
                 // SQLite finds at this point what PostgreSQL finds when it runs DDL, where `on_error` applies.
                 mut error if expanded.verb == Verb::Utility && error.kind == Kind::Fatal => {
                     error.kind = Kind::Action;

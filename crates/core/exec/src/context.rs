@@ -17,7 +17,7 @@ use crate::ports::{Journal, Linker, Observer};
 use crate::position::{Frame, Mark};
 use crate::spool::Spool;
 use crate::state::{State, fitted};
-use crate::{Code, Error, Kind, Ledger, Level, Line, Result};
+use crate::{Code, Error, Kind, Ledger, Level, Line, Locations, Result};
 
 /// A batch that logs more gives way to smaller ones.
 const MAX_BATCH_LINES: usize = 50_000;
@@ -42,6 +42,7 @@ pub struct Options {
     /// Once set, the work stops at its next row.
     pub stop: Arc<AtomicBool>,
     pub observer: Arc<dyn Observer>,
+    pub locations: Locations,
 }
 
 impl Default for Options {
@@ -53,6 +54,7 @@ impl Default for Options {
             share: (0, 1),
             stop: Arc::default(),
             observer: Arc::new(()),
+            locations: Locations::default(),
         }
     }
 }
@@ -159,7 +161,8 @@ impl<'a> Cx<'a> {
     }
 
     pub fn set(&mut self, binding: &Binding, value: Value) -> Result<()> {
-        self.state.set(binding.slot, fitted(binding, value)?);
+        let value = fitted(binding, value).map_err(|error| self.without_values_if_secret(error))?;
+        self.state.set(binding.slot, value);
         Ok(())
     }
 
@@ -199,7 +202,7 @@ impl<'a> Cx<'a> {
         self.holds += 1;
         let outcome = work(self);
         // A write that was sent before the error is the earlier failure.
-        let outcome = self.settle().and(outcome);
+        let outcome = self.settle().and(outcome).map_err(|error| self.without_values_if_secret(error));
         (self.savepoints, self.holds, self.loops, self.calls, self.in_batch) = depths;
         match &outcome {
             Ok(_) => self.db.release()?,

@@ -46,13 +46,30 @@ pub struct Failure {
 
 /// Boxed, since every action returns a `Result`.
 #[derive(Debug, Clone)]
-pub struct Error(Box<Failure>);
+pub struct Error(Box<Details>);
+
+#[derive(Debug, Clone)]
+struct Details {
+    failure: Failure,
+    wording: Wording,
+    is_duplicate_key: bool,
+}
+
+#[derive(Debug, Clone)]
+enum Wording {
+    /// The engine's or a handler's own.
+    Own,
+    /// It may quote data, and this says as much without any.
+    Quoting(String),
+    Withheld,
+}
 
 impl Error {
     pub fn new(kind: Kind, message: impl fmt::Display) -> Self {
         let message = message.to_string().replace('\0', "\u{fffd}");
         let (file, line, step, statement, values, rows, hint) = Default::default();
-        Self(Box::new(Failure { kind, message, file, line, step, statement, values, rows, hint, critical: false }))
+        let failure = Failure { kind, message, file, line, step, statement, values, rows, hint, critical: false };
+        Self(Box::new(Details { failure, wording: Wording::Own, is_duplicate_key: false }))
     }
 
     pub fn fatal(message: impl fmt::Display) -> Self {
@@ -84,7 +101,41 @@ impl Error {
     }
 
     pub fn into_failure(self) -> Failure {
-        *self.0
+        self.0.failure
+    }
+
+    /// Whether a primary key or a unique index refused a row.
+    pub fn is_duplicate_key(&self) -> bool {
+        self.0.is_duplicate_key
+    }
+
+    /// Gives what to say in place of the message where data must not be shown.
+    pub fn reducible_to(mut self, without_values: String) -> Self {
+        self.0.wording = Wording::Quoting(without_values);
+        self
+    }
+
+    /// Swaps a message that may quote data for the one that does not.
+    pub(crate) fn without_values(mut self) -> Self {
+        if let Wording::Quoting(words) = &mut self.0.wording {
+            self.0.failure.message = std::mem::take(words);
+            self.0.wording = Wording::Withheld;
+        }
+        self
+    }
+
+    pub(crate) fn is_withheld(&self) -> bool {
+        matches!(self.0.wording, Wording::Withheld)
+    }
+
+    /// The transaction is gone, so no `on_error` or `max_errors` may go on from here.
+    pub fn into_failed_commit(self, has_secrets: bool) -> Self {
+        let mut error = if has_secrets { self.without_values() } else { self };
+        if error.kind != Kind::Action {
+            return error;
+        }
+        error.message = format!("the commit failed: {}", error.message);
+        error.into_fatal().with_hint("look for a deferred constraint that the work since the last commit breaks")
     }
 }
 
@@ -92,13 +143,13 @@ impl Deref for Error {
     type Target = Failure;
 
     fn deref(&self) -> &Failure {
-        &self.0
+        &self.0.failure
     }
 }
 
 impl DerefMut for Error {
     fn deref_mut(&mut self) -> &mut Failure {
-        &mut self.0
+        &mut self.0.failure
     }
 }
 
@@ -111,7 +162,9 @@ impl From<backshift_db::Error> for Error {
             ErrorKind::Disconnected => Kind::Disconnected,
             ErrorKind::Interrupted => Kind::Interrupted,
         };
-        Self::new(kind, error.message)
+        let mut converted = Self::new(kind, error.message);
+        converted.0.is_duplicate_key = error.is_duplicate_key;
+        error.without_values.into_iter().fold(converted, Self::reducible_to)
     }
 }
 
@@ -145,7 +198,7 @@ impl fmt::Display for Failure {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        self.0.failure.fmt(f)
     }
 }
 

@@ -117,7 +117,7 @@ impl Cx<'_> {
         let mut work = |cx: &mut Self| {
             let assigned = cx.assign(query.targets(), row);
             std::mem::swap(&mut cx.current_loop().row, row);
-            assigned.map_err(|error| cx.blame(cx.without_values_if_secret(error, query), &query.statement))?;
+            assigned.map_err(|error| cx.blame(error, &query.statement))?;
             cx.block(&each.body)
         };
         if each.max_errors == 0 || self.in_batch {

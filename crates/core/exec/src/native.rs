@@ -155,7 +155,7 @@ impl Cx<'_> {
     }
 
     fn blame_native(&self, error: Error, call: &NativeCall) -> Error {
-        let mut error = self.hide_secrets(error, std::iter::empty());
+        let mut error = self.hide_secrets(error);
         error.step = Some(call.place.to_string());
         self.whereabouts().describe(error.at(&call.name.span))
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use backshift_sql::meta::{Binding, Slot};
 use backshift_value::Value;
 
-use crate::{Code, Error, Kind, Result};
+use crate::{Code, Error, Result};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct State {
@@ -63,8 +63,8 @@ impl State {
 #[inline]
 pub(crate) fn fitted(binding: &Binding, value: Value) -> Result<Value> {
     let field = &binding.field;
-    field.fit(value).map_err(|error| match field.sensitive {
-        true => Error::new(Kind::Action, format!("{}: the value does not fit {}", field.name, field.field_type)),
-        false => Error::new(Kind::Action, format!("{}: {error}", field.name)),
+    field.fit(value).map_err(|error| {
+        let error = Error::from(backshift_db::Error::from(error).about(&field.name));
+        if field.sensitive { error.without_values() } else { error }
     })
 }

@@ -17,7 +17,7 @@ impl Cx<'_> {
     pub fn run_routine(&mut self, entry: &Call) -> Result<()> {
         let outcome = self.call(entry);
         // A write that was sent before the error is the earlier failure.
-        self.settle().and(outcome).map(drop)
+        self.settle().and(outcome).map(drop).map_err(|error| self.without_values_if_secret(error))
     }
 
     pub(crate) fn block(&mut self, ops: &[Op]) -> Result<Flow> {

@@ -23,3 +23,14 @@ pub enum ValueError {
     #[error("the result is out of range")]
     OutOfRange,
 }
+
+impl ValueError {
+    /// The same words, for a value that must not be shown.
+    pub fn without_value(&self) -> String {
+        let mut masked = self.clone();
+        if let Self::Mistyped { value, .. } | Self::DoesNotFit { value, .. } = &mut masked {
+            *value = "***".into();
+        }
+        masked.to_string()
+    }
+}

@@ -102,15 +102,6 @@ fn finished(outcome: Outcome, timings: &[Timing]) -> Ending<'_> {
     Ending { status: outcome.status(), live: false, error: None, rows_done: Some(outcome.rows_done), timings }
 }
 
-fn failed_commit(mut error: Error, outcome: Outcome) -> Error {
-    if error.kind != Kind::Action {
-        return error;
-    }
-    let shown = if outcome.has_secrets { error.message.lines().next().unwrap_or_default() } else { &error.message };
-    error.message = format!("the commit failed: {shown}");
-    error.into_fatal().with_hint("a deferred constraint does not hold for the work since the last commit")
-}
-
 struct Worker<'a> {
     token: Token,
     request: &'a Request,
@@ -210,14 +201,15 @@ impl Worker<'_> {
         let attempt =
             Attempt { db, journal: Some(journal), ledger, options: options.clone(), request, instance, checkpoint };
         let outcome = self.runnable.resume(attempt)?;
+        let failed_commit = |error| Error::from(error).into_failed_commit(outcome.has_secrets);
         if request.dry_run {
-            db.check_constraints().map_err(|error| failed_commit(error.into(), outcome))?;
+            db.check_constraints().map_err(failed_commit)?;
             db.rollback()?;
             db.begin()?;
         }
         log::save(db, instance, ledger, request.dry_run)?;
         self.end(db, instance, &finished(outcome, &ledger.timings))?;
-        db.commit().map_err(|error| failed_commit(error.into(), outcome))
+        db.commit().map_err(failed_commit)
     }
 
     fn end(&self, db: &mut Db, instance: Instance, ending: &Ending) -> Result<()> {

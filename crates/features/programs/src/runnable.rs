@@ -135,12 +135,8 @@ impl Runnable for ProgramRun<'_> {
                 .at(&self.program.name.span));
         }
         cx.delete_state_rows()?;
-        let (warning, rows_done) = (status == 1 || cx.rows_set_aside() > 0, cx.rows_done());
-        drop(cx);
-        let bound = linker.contexts.iter().flat_map(|context| context.scope.fields.values());
-        let stored = self.programs.dictionary.records.values().flat_map(|record| &record.fields);
-        let has_secrets = bound.map(|binding| &*binding.field).chain(stored).any(|field| field.sensitive);
-        Ok(Outcome { warning, rows_done, has_secrets })
+        let warning = status == 1 || cx.rows_set_aside() > 0;
+        Ok(Outcome { warning, rows_done: cx.rows_done(), has_secrets: cx.has_secrets() })
     }
 
     fn discard(&self, db: &mut Db, instance: i64) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The PostgreSQL driver.
 
 mod catalog;
+mod errors;
 mod prepare;
 mod server;
 mod tls;

@@ -105,8 +105,7 @@ impl Postgres {
             self.wire.send_control("ROLLBACK TO backshift_prepare; RELEASE backshift_prepare");
         }
         let code = failure.code().cloned();
-        let error = Error::from(failure);
-        Err((if error.kind == ErrorKind::Data { Error { kind: ErrorKind::Compile, ..error } } else { error }, code))
+        Err((super::errors::compile_error(failure), code))
     }
 
     /// Has the server turn intervals, arrays and the like into text, since only it knows how.

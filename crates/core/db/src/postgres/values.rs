@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use backshift_value::{Decimal, FieldType, Value, codec};
+use backshift_value::{Decimal, FieldType, Value, ValueError, codec};
 use bytes::{BufMut, BytesMut};
 use jiff::tz::TimeZone;
 use postgres_protocol::types::{ArrayDimension, array_to_sql};
@@ -162,9 +162,14 @@ pub(super) fn read_row(row: &tokio_postgres::Row, zone: &TimeZone, out: &mut Row
             (Some(Raw(raw)), Some(read)) => read(raw, zone),
             (Some(_), None) => Err(format!("no field can hold a {}; cast it to text", column.type_()).into()),
         };
-        out.push(value.map_err(|error| Error::new(ErrorKind::Data, format!("column `{}`: {error}", column.name())))?);
+        out.push(value.map_err(|error| unreadable(error).about(format_args!("column `{}`", column.name())))?);
     }
     Ok(())
+}
+
+/// Of the readers' errors, only a `ValueError` quotes the value.
+fn unreadable(error: Failure) -> Error {
+    error.downcast::<ValueError>().map_or_else(|other| Error::new(ErrorKind::Data, other), |own| (*own).into())
 }
 
 /// When clocks go back an hour repeats, and the server reads such a time as its second occurrence. So an instant

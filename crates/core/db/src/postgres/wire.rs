@@ -9,10 +9,10 @@ use backshift_value::Value;
 use futures_util::{FutureExt, TryStreamExt};
 use jiff::tz::TimeZone;
 use tokio::runtime::Runtime;
-use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, Statement};
 
 use super::Server;
+use super::errors::ABORTED;
 use super::values::{Parameter, read_row};
 use crate::{Error, ErrorKind, Reply, Result, Row, Sink};
 
@@ -165,35 +165,4 @@ async fn stream(
         }
     }
     unreadable.map_or_else(|| Ok(rows.rows_affected().unwrap_or_default()), Err)
-}
-
-const ABORTED: &str = "the transaction has already failed";
-
-impl From<tokio_postgres::Error> for Error {
-    fn from(error: tokio_postgres::Error) -> Self {
-        let Some(report) = error.as_db_error() else {
-            let cause = std::error::Error::source(&error);
-            let io = cause.and_then(|cause| cause.downcast_ref::<std::io::Error>());
-            // A refused certificate arrives as invalid data.
-            let is_lost = error.is_closed() || io.is_some_and(|io| io.kind() != std::io::ErrorKind::InvalidData);
-            let message = cause.map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"));
-            return Self::new(if is_lost { ErrorKind::Disconnected } else { ErrorKind::System }, message);
-        };
-        let kind = match (report.code(), &report.code().code()[..2]) {
-            (&SqlState::IN_FAILED_SQL_TRANSACTION, _) => return Self::new(ErrorKind::System, ABORTED),
-            (&SqlState::T_R_DEADLOCK_DETECTED | &SqlState::T_R_SERIALIZATION_FAILURE, _) => ErrorKind::Conflict,
-            // A deployment changed a table under a prepared statement.
-            (&SqlState::FEATURE_NOT_SUPPORTED, _) if report.routine() == Some("RevalidateCachedQuery") => {
-                ErrorKind::Conflict
-            }
-            (&SqlState::QUERY_CANCELED, _) if report.message().contains("timeout") => ErrorKind::Data,
-            (&SqlState::QUERY_CANCELED, _) => ErrorKind::Interrupted,
-            (&SqlState::TOO_MANY_CONNECTIONS | &SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT, _)
-            | (_, "08" | "57") => ErrorKind::Disconnected,
-            (_, "28" | "3D" | "53" | "58" | "XX" | "25" | "2D" | "3B") => ErrorKind::System,
-            _ => ErrorKind::Data,
-        };
-        let parts = [Some(report.message()), report.detail(), report.hint()];
-        Self::new(kind, parts.into_iter().flatten().collect::<Vec<_>>().join("\n"))
-    }
 }

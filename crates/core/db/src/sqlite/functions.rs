@@ -8,7 +8,9 @@ use rusqlite::Connection;
 use rusqlite::functions::{Aggregate, Context, FunctionFlags, WindowAggregate};
 use rusqlite::types::{Value as Output, ValueRef};
 
+use super::errors::function_error;
 use super::values::{from_sqlite, to_real, to_tagged, too_long};
+use crate::Error;
 
 type Outcome<T = Value> = Result<T, ValueError>;
 type Unary = fn(Value) -> Outcome;
@@ -95,7 +97,7 @@ fn argument(context: &Context, index: usize) -> Outcome {
 
 #[inline]
 fn finish(outcome: Outcome) -> rusqlite::Result<Output> {
-    Ok(match outcome.map_err(failed)? {
+    Ok(match outcome.map_err(function_error)? {
         Value::Null => Output::Null,
         Value::Bool(flag) => Output::Integer(flag.into()),
         Value::Int(whole) => Output::Integer(whole),
@@ -105,20 +107,18 @@ fn finish(outcome: Outcome) -> rusqlite::Result<Output> {
     })
 }
 
-fn failed(error: impl ToString) -> rusqlite::Error {
-    rusqlite::Error::UserFunctionError(error.to_string().into())
-}
-
 /// The value as the column stores it.
 fn fit(context: &mut Context) -> rusqlite::Result<Output> {
-    let field_type = type_of_code(context.get(1)?).ok_or_else(|| failed("unknown type"))?;
+    let field_type = type_of_code(context.get(1)?)
+        .ok_or_else(|| function_error(Error::new(crate::ErrorKind::Data, "unknown type")))?;
     let fitted = argument(context, 0).and_then(|value| match field_type {
         // An existing table may keep its times another way. The tables that `deploy` builds check theirs.
         FieldType::Date | FieldType::Time | FieldType::DateTime => Ok(field_type.fit(value.clone()).unwrap_or(value)),
         _ => field_type.fit(value),
     });
-    let named =
-        |error: ValueError| failed(format!("{}: {error}", context.get::<String>(2).unwrap_or_default().trim_end()));
+    let named = |error: ValueError| {
+        function_error(Error::from(error).about(context.get::<String>(2).unwrap_or_default().trim_end()))
+    };
     match fitted.map_err(named)? {
         // A float with more than 15 digits was rounded on its way here.
         Value::Number(number) if number.whole_digits() + number.parts().1 > 15 && is_long_float(context.get_raw(0)) => {
@@ -250,11 +250,11 @@ struct Running {
 
 impl Running {
     fn take(&mut self, context: &Context, combine: Binary, step: i64) -> rusqlite::Result<()> {
-        let value = argument(context, 0).map_err(failed)?;
+        let value = argument(context, 0).map_err(function_error)?;
         if !value.is_null() {
             // A sum of integers may outgrow them.
             let sum = combine(self.sum.clone(), value.clone()).or_else(|_| combine(decimal(&self.sum)?.into(), value));
-            self.sum = sum.map_err(failed)?;
+            self.sum = sum.map_err(function_error)?;
             self.count += step;
         }
         Ok(())

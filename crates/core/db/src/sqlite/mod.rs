@@ -1,6 +1,7 @@
 //! The SQLite driver.
 
 mod catalog;
+mod errors;
 mod functions;
 mod locks;
 mod memo;
@@ -268,23 +269,5 @@ impl Driver for Sqlite {
 
     fn grants(&mut self, _: &TableName) -> Result<Vec<String>> {
         Ok(Vec::new())
-    }
-}
-
-impl From<rusqlite::Error> for Error {
-    fn from(error: rusqlite::Error) -> Self {
-        use ErrorCode::*;
-        let kind = match error.sqlite_error_code() {
-            // The busy handler gives up only when it is told to.
-            Some(OperationInterrupted | DatabaseBusy) => ErrorKind::Interrupted,
-            Some(DiskFull | SystemIoFailure | DatabaseCorrupt | NotADatabase | CannotOpen | ReadOnly | OutOfMemory) => {
-                ErrorKind::System
-            }
-            _ => ErrorKind::Data,
-        };
-        match error {
-            rusqlite::Error::SqlInputError { msg, .. } => Self::new(kind, msg),
-            other => Self::new(kind, other),
-        }
     }
 }

@@ -38,10 +38,7 @@ impl Compiled {
     pub fn prepare(connection: &Rc<Connection>, witness: &Witness, sql: &str) -> Result<Prepared> {
         witness.take_purity();
         let owned = OwnedStatement::try_new(connection.clone(), |connection| connection.prepare(sql));
-        let owned = owned.map_err(|error| match Error::from(error) {
-            error if error.kind == ErrorKind::Data => Error { kind: ErrorKind::Compile, ..error },
-            error => error,
-        })?;
+        let owned = owned.map_err(super::errors::compile_error)?;
         let statement = owned.borrow_dependent();
         let parameters = (1..=statement.parameter_count()).map(|position| {
             let name = statement.parameter_name(position).unwrap_or("?");

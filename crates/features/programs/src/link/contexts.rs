@@ -114,6 +114,7 @@ impl<'p> Linker<'p> {
                 conventions: program.conventions,
                 open: inherits || program.lacks_state,
             };
+            code.note_secrets(&scope);
             self.contexts.push(Context { program, scope: scope.into(), shared, default });
             self.contexts.len() - 1
         });
