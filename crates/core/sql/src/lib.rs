@@ -6,7 +6,7 @@ pub mod analysis;
 mod dialect;
 mod dictionary;
 pub mod exact;
-mod lexer;
+pub mod lexer;
 pub mod meta;
 mod parsed;
 pub mod script;

@@ -1,0 +1,3 @@
+use crate::builtin::Builtin;
+
+pub const FUNCTIONS: &[Builtin] = &[];
