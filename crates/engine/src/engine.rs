@@ -117,16 +117,25 @@ impl Backshift {
         Ok(Settings { clock: self.clock.clone(), on_wait, ..session.unwrap_or_default() })
     }
 
-    /// For commands that only look at runs, and so must work however wrong the folder is. Missing when the database
-    /// has never been deployed to.
-    pub(crate) fn open_runs(&self) -> Result<Option<Db>> {
+    /// It reads only `backshift.yaml`, and so works however wrong the rest of the folder is.
+    fn address_from_settings(&self) -> Result<Address> {
         let settings = self
             .root
             .as_ref()
             .filter(|_| self.database.is_none())
             .map(|root| read_settings(&Folder::on_disk(root)))
             .transpose()?;
-        let address = self.address(settings.as_ref())?;
+        self.address(settings.as_ref())
+    }
+
+    /// The name of the database in use: on its server, or that of its file without the extension. It does not connect.
+    pub fn database_name(&self) -> Result<String> {
+        Ok(self.address_from_settings()?.name())
+    }
+
+    /// For commands that only look at runs. Missing when the database has never been deployed to.
+    pub(crate) fn open_runs(&self) -> Result<Option<Db>> {
+        let address = self.address_from_settings()?;
         if address.is_missing_file() {
             return Ok(None);
         }

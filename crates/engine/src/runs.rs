@@ -45,6 +45,8 @@ pub struct RunOptions {
     pub parallel: u32,
     /// Does all the work in one transaction and rolls it back.
     pub dry_run: bool,
+    /// Runs the program as if it had `restart: false`.
+    pub disable_restart: bool,
     pub execution: Execution,
 }
 
@@ -59,6 +61,7 @@ impl Default for RunOptions {
             market: Selection::DEFAULT_MARKET.into(),
             parallel: 1,
             dry_run: false,
+            disable_restart: false,
             execution,
         }
     }
@@ -92,7 +95,8 @@ impl RunOptions {
             parallel: self.parallel,
             partitions: Default::default(),
             dry_run: self.dry_run,
-            restartable: program.restartable && !self.dry_run,
+            restartable: program.restartable && !self.dry_run && !self.disable_restart,
+            restart_disabled: self.disable_restart,
         })
     }
 }

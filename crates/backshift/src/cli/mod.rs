@@ -1,10 +1,12 @@
 //! Reading the command line, and turning each outcome into output and an exit status.
 
 mod commands;
+mod input;
 mod output;
 mod terminal;
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -18,6 +20,7 @@ use terminal::Terminal;
 
 const FAILED: u8 = 1;
 const WRONG: u8 = 2;
+const DATABASE_VARIABLE: &str = "BACKSHIFT_DB";
 
 /// Restartable batch programs inside SQLite or PostgreSQL.
 #[derive(Parser)]
@@ -30,7 +33,7 @@ struct Arguments {
     #[arg(long, global = true, value_name = "DIR")]
     project: Option<PathBuf>,
     /// A postgres:// URL or an SQLite file [default: the project's `database`]
-    #[arg(long, global = true, value_name = "URL", env = "BACKSHIFT_DB", hide_env_values = true)]
+    #[arg(long, global = true, value_name = "URL", env = DATABASE_VARIABLE, hide_env_values = true)]
     db: Option<String>,
     /// Print one JSON value on standard output, also on failure
     #[arg(long, global = true)]
@@ -43,12 +46,23 @@ struct Arguments {
 struct Context {
     engine: Backshift,
     project: Option<PathBuf>,
+    /// `--db` chose the database, not the environment or the project.
+    has_database_option: bool,
     output: Output,
     terminal: Arc<Terminal>,
 }
 
+/// Through a link named `psae`, the program is that command.
+fn command_line() -> Vec<OsString> {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    if words.first().and_then(|own| Path::new(own).file_stem()).is_some_and(|name| name.eq_ignore_ascii_case("psae")) {
+        words.splice(..1, ["backshift".into(), "psae".into()]);
+    }
+    words
+}
+
 pub fn main() -> ExitCode {
-    let arguments = match Arguments::try_parse() {
+    let arguments = match Arguments::try_parse_from(command_line()) {
         Ok(arguments) => arguments,
         Err(error) if !error.use_stderr() => error.exit(),
         Err(error) => {
@@ -71,10 +85,17 @@ pub fn main() -> ExitCode {
         .or_else(nearest)
         .map_or_else(Backshift::without_project, Backshift::project)
         .observer(terminal.clone());
+    let has_database_option = arguments.db != std::env::var(DATABASE_VARIABLE).ok();
     if let Some(database) = arguments.db.filter(|database| !database.is_empty()) {
         engine = engine.database(database);
     }
-    let context = Context { engine, project: arguments.project, output: Output { json: arguments.json }, terminal };
+    let context = Context {
+        engine,
+        project: arguments.project,
+        has_database_option,
+        output: Output { json: arguments.json },
+        terminal,
+    };
     let outcome = arguments.command.run(&context);
     context.terminal.finish();
     outcome.unwrap_or_else(|error| report_error(&error, context.output))
@@ -91,6 +112,10 @@ fn report_error(error: &Error, output: Output) -> ExitCode {
         other => output.json(&json!({"error": other.to_string()})),
     }
     if matches!(error, Error::Invalid(_)) { WRONG } else { FAILED }.into()
+}
+
+fn invalid(message: String, help: &str) -> Error {
+    Error::Invalid(Diagnostic::unplaced(message).with_help(help.to_owned()).into())
 }
 
 fn refused(message: String, help: &str) -> Error {

@@ -10,6 +10,7 @@ mod connections;
 mod definitions;
 mod lost_answers;
 mod ownership;
+mod psae;
 mod records;
 mod retries;
 mod sharing;

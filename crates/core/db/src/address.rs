@@ -46,6 +46,15 @@ impl Address {
         !matches!(self.0, Location::Postgres(_))
     }
 
+    /// The database's name on its server, or the file's name without its extension.
+    pub fn name(&self) -> String {
+        match &self.0 {
+            Location::File(path) => path.file_stem().unwrap_or_default().to_string_lossy().into(),
+            Location::Memory => self.to_string(),
+            Location::Postgres(server) => server.database().into(),
+        }
+    }
+
     /// Missing for a server, or a database in memory.
     pub fn file(&self) -> Option<&Path> {
         if let Location::File(path) = &self.0 { Some(path) } else { None }

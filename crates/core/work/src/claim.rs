@@ -31,7 +31,7 @@ pub enum Refusal {
     Running(i64),
     #[error("run {0} has ended: its status is {1}")]
     Ended(i64, Status),
-    #[error("run {0} keeps no checkpoint: it is a dry run, or its program has `restart: false`")]
+    #[error("run {0} keeps no checkpoint: it is a dry run or a transform, or it ran without restart")]
     NotRestartable(i64),
     #[error("run {0} stopped in a critical section, which must be finished")]
     Critical(i64),

@@ -26,6 +26,9 @@ pub struct Request {
     pub partitions: BTreeSet<String>,
     pub dry_run: bool,
     pub restartable: bool,
+    /// The operator turned restart off, whatever the definition says.
+    #[serde(default)]
+    pub restart_disabled: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -29,8 +29,9 @@ struct Linked<'p> {
 }
 
 impl<'p> ProgramRun<'p> {
-    fn link_loosely(&self, selection: Selection) -> Linked<'p> {
+    fn link_loosely(&self, selection: Selection, restart_disabled: bool) -> Linked<'p> {
         let (mut linker, mut code) = (Linker::new(self.programs, self.natives, selection, true), Code::default());
+        code.restartable = !restart_disabled;
         let start = self.program.section("MAIN").into_iter().chain(&self.program.sections).take(1);
         let entry = linker.link_root(&mut code, self.program, &start.collect::<Vec<_>>()).pop();
         let entry = entry.unwrap_or_else(|| Call {
@@ -41,8 +42,8 @@ impl<'p> ProgramRun<'p> {
     }
 
     fn link(&self, dialect: Dialect, request: &Request) -> Result<Linked<'p>, Diagnostics> {
-        let mut linked =
-            self.link_loosely(Selection { dialect, market: request.market.as_str().into(), as_of: request.as_of });
+        let selection = Selection { dialect, market: request.market.as_str().into(), as_of: request.as_of };
+        let mut linked = self.link_loosely(selection, request.restart_disabled);
         linked.linker.verdict()?;
         Ok(linked)
     }
@@ -91,7 +92,7 @@ impl<'p> ProgramRun<'p> {
     }
 
     pub fn explain(&self, db: &mut Db, selection: Selection) -> Result<Vec<Explanation>> {
-        let Linked { code, entry, .. } = self.link_loosely(selection);
+        let Linked { code, entry, .. } = self.link_loosely(selection, false);
         Cx::new(db, code, &mut Ledger::default(), Options::default()).explain(&entry)
     }
 }

@@ -5,6 +5,7 @@ mod check;
 mod deploy;
 mod explain;
 mod init;
+mod psae;
 mod restart;
 mod run;
 mod runs;
@@ -32,6 +33,8 @@ pub(super) enum Command {
     Restart(restart::Arguments),
     /// Give up a run; what it has committed stays
     Cancel(cancel::Arguments),
+    /// Run or restart a program with the flags of Application Engine's `psae`
+    Psae(psae::Arguments),
     /// List runs, newest first
     Runs(runs::Arguments),
     /// Show a run with its timings and its log
@@ -53,6 +56,7 @@ impl Command {
             Self::Run(arguments) => run::run(context, arguments),
             Self::Restart(arguments) => restart::run(context, &arguments),
             Self::Cancel(arguments) => cancel::run(context, &arguments),
+            Self::Psae(arguments) => psae::run(context, arguments),
             Self::Runs(arguments) => runs::run(context, arguments),
             Self::Show(arguments) => show::run(context, &arguments),
             Self::Explain(arguments) => explain::run(context, &arguments),

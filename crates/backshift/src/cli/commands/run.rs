@@ -75,6 +75,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
         parallel,
         dry_run,
         execution: how.execution(context),
+        ..RunOptions::default()
     };
     conclude(context, || context.engine.run(&name, &options))
 }

@@ -63,7 +63,7 @@ fn instances(RunDetails { report, .. }: &RunDetails) -> String {
     }
 }
 
-fn timings(details: &RunDetails) -> String {
+pub fn timings(details: &RunDetails) -> String {
     let rows = details.timings.iter().map(|timing| {
         let (executions, rows) = (timing.executions.to_string(), timing.rows.to_string());
         vec![

@@ -66,6 +66,11 @@ impl Server {
         }
         Ok(Self { config, tls })
     }
+
+    /// Without one in the URL, the server takes the user's name.
+    pub fn database(&self) -> &str {
+        self.config.get_dbname().or(self.config.get_user()).unwrap_or_default()
+    }
 }
 
 impl fmt::Display for Server {

@@ -83,7 +83,7 @@ impl<'p> Linker<'p> {
 
     /// Compiles these sections of a program that is run, or checked, on its own. It becomes context 0.
     pub fn link_root(&mut self, code: &mut Code, program: &'p Program, sections: &[&'p Section]) -> Vec<Call> {
-        code.restartable = program.restartable;
+        code.restartable &= program.restartable;
         let (context, _) = self.enter(code, program, None, &program.name.span);
         let calls = sections
             .iter()
