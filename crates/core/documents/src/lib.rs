@@ -2,5 +2,6 @@
 
 mod error;
 pub mod xml;
+pub mod xpath;
 
 pub use error::{Error, ErrorKind, Position};

@@ -67,6 +67,8 @@ pub struct Document {
     pub(super) ranks: OnceLock<Vec<u32>>,
     pub(super) ids: OnceLock<HashMap<Box<str>, NodeId>>,
     pub(super) doctype: Option<Box<Doctype>>,
+    /// Orders the documents that one transform reads or makes. Its source has 0.
+    pub(crate) serial: u32,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -105,6 +107,7 @@ impl Document {
             ranks: OnceLock::new(),
             ids: OnceLock::new(),
             doctype: None,
+            serial: 0,
         }
     }
 
