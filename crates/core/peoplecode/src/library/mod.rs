@@ -13,6 +13,7 @@ mod xml;
 
 pub(crate) use arrays::ARRAY;
 pub(crate) use files::sync_files;
+pub(crate) use sql::has_record_meta_sql;
 
 use crate::builtin::{Builtin, Class};
 
@@ -32,4 +33,10 @@ pub static FUNCTIONS: &[(&str, &[Builtin])] = &[
 
 pub static CLASSES: &[&Class] = &[
     &arrays::ARRAY,
+    &sql::SQL,
+    &records::RECORD,
+    &records::FIELD,
+    &records::ROW,
+    &records::ROWSET,
+    &files::FILE,
 ];

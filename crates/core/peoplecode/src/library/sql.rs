@@ -1,3 +1,0 @@
-use crate::builtin::Builtin;
-
-pub const FUNCTIONS: &[Builtin] = &[];
