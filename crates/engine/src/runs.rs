@@ -97,6 +97,7 @@ impl RunOptions {
             dry_run: self.dry_run,
             restartable: program.restartable && !self.dry_run && !self.disable_restart,
             restart_disabled: self.disable_restart,
+            concurrent: false,
         })
     }
 }

@@ -1,6 +1,7 @@
 //! Making an error say where it happened and with which values, less the secret ones.
 
-use backshift_sql::meta::Source;
+use backshift_definitions::Span;
+use backshift_sql::meta::{Place, Source};
 use backshift_value::Value;
 
 use crate::code::Statement;
@@ -40,23 +41,31 @@ impl Cx<'_> {
         error
     }
 
-    /// For an error that a handler may have put together, out of the state's sensitive values among others.
-    pub fn hide_secrets(&self, error: Error) -> Error {
+    /// For the error of a handler or a stylesheet, which may have made its words out of the state's values.
+    #[cold]
+    pub(crate) fn blame_step(&self, error: Error, place: &Place, span: &Span) -> Error {
         let mut error = self.without_values_if_secret(error);
-        if error.is_withheld() {
-            return error;
+        if !error.is_withheld() {
+            error.message = self.mask_secrets(&error.message);
         }
+        error.step = Some(place.to_string());
+        self.whereabouts().describe(error.at(span))
+    }
+
+    /// The text with stars for the present values of the sensitive fields.
+    pub fn mask_secrets(&self, text: &str) -> String {
         let sensitive = self.code.slots.iter().enumerate().filter(|(_, slot)| slot.field.sensitive);
         let secrets = sensitive.map(|(slot, _)| self.state.get(slot).to_string());
+        let mut text = text.to_owned();
         for secret in secrets.filter(|secret| !secret.trim().is_empty()) {
             // A long value is shown by its start, and a number without its last zeros.
             let start: String = secret.chars().take(200).collect();
             let short = if secret.contains('.') { secret.trim_end_matches('0').trim_end_matches('.') } else { &secret };
             for spelling in [&secret, &start, short].into_iter().filter(|spelling| !spelling.is_empty()) {
-                error.message = mask(&error.message, spelling);
+                text = mask(&text, spelling);
             }
         }
-        error
+        text
     }
 }
 

@@ -87,11 +87,7 @@ impl Cx<'_> {
         let mut error = error.into_failed_commit(self.has_secrets());
         error.step = match last {
             Some(Mark::After(step)) => Some(step.to_string()),
-            _ => self
-                .frames
-                .iter()
-                .rev()
-                .find_map(|frame| if let Frame::Step(step) = frame { Some(step.place.to_string()) } else { None }),
+            _ => self.current_step().map(|step| step.place.to_string()),
         };
         self.whereabouts().describe(error)
     }

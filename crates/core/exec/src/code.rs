@@ -8,6 +8,7 @@ use backshift_definitions::{Field, Name, Span, Spanned};
 use backshift_sql::meta::{Binding, Expanded, Place, Scope, Slot, System, Template};
 use backshift_sql::{Record, TableName};
 
+use crate::ports::Stylesheet;
 use crate::{Message, Native};
 
 pub type Block = Rc<[Op]>;
@@ -32,6 +33,7 @@ pub enum Op {
     DynamicCall(Rc<DynamicCall>),
     Log(Rc<Message>),
     Native(Rc<NativeCall>),
+    Xslt(Rc<XsltCall>),
 }
 
 /// A named block. A checkpoint says where it is by these names, so it outlives changes to the code around it.
@@ -119,6 +121,8 @@ pub enum Resumption {
 pub struct Call {
     pub routine: RoutineId,
     pub resets: Resets,
+    /// For a transform that does not share its caller's message: the field that has the message and gets the result.
+    pub payload: Option<Binding>,
 }
 
 /// A callee's own fields, and the field that each starts from, if not from its initial value.
@@ -140,6 +144,14 @@ pub struct NativeCall {
     pub handler: Option<Native>,
     pub on_error: OnError,
     pub on_return: Reaction,
+}
+
+pub struct XsltCall {
+    pub place: Rc<Place>,
+    pub span: Span,
+    pub scope: Rc<Scope>,
+    pub stylesheet: Arc<dyn Stylesheet>,
+    pub on_error: OnError,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -272,6 +284,12 @@ impl Code {
         &self.routines[id.0]
     }
 
+    /// Whether running the block may send the database anything but savepoints.
+    pub fn uses_database(&self, block: &Block) -> bool {
+        let is_self_contained = |op: &Op| matches!(op, Op::Step(_) | Op::Call(_) | Op::Log(_) | Op::Xslt(_));
+        self.find(block, |op| !is_self_contained(op)).is_some()
+    }
+
     /// The first op in the block, or in a routine that it calls, for which `test` holds.
     pub fn find(&self, block: &Block, test: impl Fn(&Op) -> bool) -> Option<Op> {
         let (mut pending, mut seen) = (vec![block], std::collections::HashSet::new());
@@ -297,9 +315,13 @@ impl Op {
             Self::When(_, body) => Some(body),
             Self::Repeat(repeat) => Some(&repeat.body),
             Self::Each(each) => Some(&each.body),
-            Self::Sql(_) | Self::Until(_) | Self::Call(_) | Self::DynamicCall(_) | Self::Log(_) | Self::Native(_) => {
-                None
-            }
+            Self::Sql(_)
+            | Self::Until(_)
+            | Self::Call(_)
+            | Self::DynamicCall(_)
+            | Self::Log(_)
+            | Self::Native(_)
+            | Self::Xslt(_) => None,
         }
     }
 
@@ -309,7 +331,9 @@ impl Op {
             Self::Sql(Action { statement, .. }) | Self::When(statement, _) | Self::Until(statement) => Some(*statement),
             Self::Repeat(repeat) => repeat.test,
             Self::Each(each) => Some(each.query),
-            Self::Step(_) | Self::Call(_) | Self::DynamicCall(_) | Self::Log(_) | Self::Native(_) => None,
+            Self::Step(_) | Self::Call(_) | Self::DynamicCall(_) | Self::Log(_) | Self::Native(_) | Self::Xslt(_) => {
+                None
+            }
         }
     }
 

@@ -17,7 +17,7 @@ use crate::ports::{Journal, Linker, Observer};
 use crate::position::{Frame, Mark};
 use crate::spool::Spool;
 use crate::state::{State, fitted};
-use crate::{Code, Error, Kind, Ledger, Level, Line, Locations, Result};
+use crate::{Code, Error, Kind, Ledger, Level, Line, Locations, Result, TransformData};
 
 /// A batch that logs more gives way to smaller ones.
 const MAX_BATCH_LINES: usize = 50_000;
@@ -69,6 +69,7 @@ pub struct Cx<'a> {
     pub(crate) linker: Option<&'a mut dyn Linker>,
 
     pub(crate) state: State,
+    pub(crate) transform_data: Option<TransformData>,
     pub(crate) frames: Vec<Frame>,
     /// The part of a restart's position that has not been entered yet.
     pub(crate) resume: VecDeque<Mark>,
@@ -121,6 +122,7 @@ impl<'a> Cx<'a> {
             journal: None,
             linker: None,
             state,
+            transform_data: None,
             frames: Vec::new(),
             resume: VecDeque::new(),
             tentative_lines: Spool::default(),
@@ -189,13 +191,14 @@ impl<'a> Cx<'a> {
         }
     }
 
-    /// Does `work` whole or not at all: its writes, its changes to the state and its log lines.
+    /// Does `work` whole or not at all: its writes, its changes to the state and the message, and its log lines.
     ///
     /// The outer error is one that the attempt cannot contain.
     pub(crate) fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Result<T>> {
         self.settle()?;
         self.db.savepoint()?;
         let before = (self.state.clone(), self.set_aside, self.commit_wanted, self.failed_steps.clone());
+        let transform_data = self.transform_data.clone();
         let (frames, lines) = (self.frames.len(), self.tentative_lines.mark());
         let depths = (self.savepoints, self.holds, self.loops, self.calls, self.in_batch);
         self.savepoints += 1;
@@ -213,6 +216,7 @@ impl<'a> Cx<'a> {
                     lost => lost,
                 })?;
                 (self.state, self.set_aside, self.commit_wanted, self.failed_steps) = before;
+                self.transform_data = transform_data;
                 self.state.grow(&self.code);
                 self.frames.truncate(frames);
                 self.tentative_lines.truncate(lines)?;

@@ -128,7 +128,7 @@ impl Cx<'_> {
                 self.expand(&statement, false)
                     .map_or(true, |expanded| expanded.verb != Verb::Write || action.needs_answer(&expanded))
             }
-            Op::When(..) | Op::Until(_) | Op::Native(_) => true,
+            Op::When(..) | Op::Until(_) | Op::Native(_) | Op::Xslt(_) => true,
             _ => false,
         };
         Some((if waits { Tier::Prepared } else { Tier::Pipelined }, Some(reason.clone())))

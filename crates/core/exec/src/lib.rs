@@ -27,6 +27,8 @@ mod position;
 mod spool;
 mod state;
 mod statement;
+mod transform;
+mod transform_data;
 mod walk;
 
 pub use checkpoint::{Checkpoint, delete_state_row};
@@ -38,4 +40,5 @@ pub use ledger::{Ledger, Level, Line, Timing};
 pub use locations::Locations;
 pub use message::Message;
 pub use native::{Handle, Native, NativeError};
+pub use transform_data::{Output, TransformData, TransformStatus};
 pub use walk::MAX_CALL_DEPTH;

@@ -155,8 +155,6 @@ impl Cx<'_> {
     }
 
     fn blame_native(&self, error: Error, call: &NativeCall) -> Error {
-        let mut error = self.hide_secrets(error);
-        error.step = Some(call.place.to_string());
-        self.whereabouts().describe(error.at(&call.name.span))
+        self.blame_step(error, &call.place, &call.name.span)
     }
 }

@@ -1,10 +1,16 @@
 //! What running code needs from the layers above it.
 
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
+
 use backshift_db::Db;
+use backshift_definitions::Name;
+use backshift_documents::xml::Document;
 use backshift_sql::meta::Place;
+use backshift_value::Value;
 
 use crate::code::Call;
-use crate::{Checkpoint, Code, Ledger, Line, Result};
+use crate::{Checkpoint, Code, Ledger, Line, Output, Result};
 
 /// The durable side of a run. Code without one never commits.
 pub trait Journal {
@@ -20,6 +26,21 @@ pub trait Linker {
     fn link(&mut self, code: &mut Code, caller: usize, program: &str, section: &str) -> Result<Call>;
     /// Gives a table to each temporary record in the code that has none.
     fn provide_temp_tables(&mut self, db: &mut Db, code: &mut Code) -> Result<()>;
+}
+
+/// An XSLT stylesheet, which knows its own files and the places in them.
+pub trait Stylesheet {
+    fn apply(&self, application: Application) -> Result<Output>;
+}
+
+/// One use of a stylesheet.
+pub struct Application<'a> {
+    pub input: &'a Document,
+    /// The values for its top-level parameters of the same names.
+    pub fields: &'a BTreeMap<Name, Value>,
+    pub stop: &'a AtomicBool,
+    /// Takes each `xsl:message`.
+    pub log: &'a mut dyn FnMut(&str),
 }
 
 /// Hears what a run does as it happens. The instances of a parallel run call it from their own threads.

@@ -167,6 +167,10 @@ impl Cx<'_> {
         whereabouts
     }
 
+    pub(crate) fn current_step(&self) -> Option<&Step> {
+        self.frames.iter().rev().find_map(|frame| if let Frame::Step(step) = frame { Some(&**step) } else { None })
+    }
+
     pub(crate) fn position(&self) -> Vec<Mark> {
         let marks = self.frames.iter().map(|frame| match frame {
             Frame::Call(routine) => Mark::Call { program: routine.program.clone(), section: routine.section.clone() },

@@ -2,7 +2,7 @@
 
 use backshift_sql::meta::System;
 
-use crate::code::{Call, DynamicCall, Flow, Op, Resets, Step};
+use crate::code::{Call, DynamicCall, Flow, Op, Resets, Routine, Step};
 use crate::position::{Frame, Mark, locate};
 use crate::{Cx, Error, Result};
 use std::rc::Rc;
@@ -48,6 +48,7 @@ impl Cx<'_> {
                     self.log(message.level, text).map(|()| Flow::Next)?
                 }
                 Op::Native(call) => self.native(call)?,
+                Op::Xslt(call) => self.xslt(call)?,
             };
             if flow != Flow::Next {
                 return Ok(flow);
@@ -81,7 +82,7 @@ impl Cx<'_> {
         if self.calls >= MAX_CALL_DEPTH {
             let mut error = Error::fatal(format!("sections call each other more than {MAX_CALL_DEPTH} levels deep"))
                 .with_hint(format!("give the recursion through {} an end, with `do_when`", routine.section));
-            if let Some(Frame::Step(step)) = self.frames.iter().rev().find(|frame| matches!(frame, Frame::Step(_))) {
+            if let Some(step) = self.current_step() {
                 error.step = Some(step.place.to_string());
                 error = error.at(&step.span);
             }
@@ -90,12 +91,21 @@ impl Cx<'_> {
         if self.resume.pop_front().is_none() {
             self.reset(&call.resets)?;
         }
+        match &call.payload {
+            None => self.routine(&routine)?,
+            Some(payload) => self.with_payload(payload, |cx| cx.routine(&routine))?,
+        }
+        Ok(Flow::Next)
+    }
+
+    #[inline]
+    fn routine(&mut self, routine: &Rc<Routine>) -> Result<()> {
         self.frames.push(Frame::Call(routine.clone()));
         self.calls += 1;
         stacker::maybe_grow(STACK_MARGIN, STACK_GROWTH, || self.block(&routine.body))?;
         self.calls -= 1;
         self.frames.pop();
-        Ok(Flow::Next)
+        Ok(())
     }
 
     #[inline]

@@ -90,8 +90,11 @@ pub fn start(
         // Asking first needs no write lock, which the run in the way may hold for hours.
         for run in store::list(db, Some(&request.name), true, u32::MAX)? {
             let is_in_the_way =
-                run.request.run_control == request.run_control && !run.request.dry_run && !request.dry_run;
-            if run.status == Status::Abandoned && !run.request.restartable && (is_in_the_way || run.request.dry_run) {
+                run.request.run_control == request.run_control && run.request.is_exclusive() && request.is_exclusive();
+            if run.status == Status::Abandoned
+                && !run.request.restartable
+                && (is_in_the_way || !run.request.is_exclusive())
+            {
                 let mut release = |db: &mut Db, instance: &Run| Ok(runnable.discard(db, instance.id)?);
                 close(db, &run, Status::Failed, "its owner was gone, and it cannot be restarted", &mut release)?;
             } else if is_in_the_way {
@@ -99,7 +102,7 @@ pub fn start(
             }
         }
         let claim = db.transaction(|db| -> Result<_, Refusal> {
-            let Some(run) = store::insert(db, &request, None, !request.dry_run, token, deployment)? else {
+            let Some(run) = store::insert(db, &request, None, request.is_exclusive(), token, deployment)? else {
                 return Ok(None);
             };
             store::open_lease(db, token)?;

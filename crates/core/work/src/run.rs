@@ -29,6 +29,16 @@ pub struct Request {
     /// The operator turned restart off, whatever the definition says.
     #[serde(default)]
     pub restart_disabled: bool,
+    /// Any number of runs of it may be live under one run control.
+    #[serde(default)]
+    pub concurrent: bool,
+}
+
+impl Request {
+    /// Whether it blocks, and is blocked by, a run of the same name and run control.
+    pub(crate) fn is_exclusive(&self) -> bool {
+        !self.dry_run && !self.concurrent
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -37,6 +37,7 @@ impl<'p> ProgramRun<'p> {
         let entry = entry.unwrap_or_else(|| Call {
             routine: code.declare_routine(&self.program.name, &"MAIN".into(), false),
             resets: [].into(),
+            payload: None,
         });
         Linked { linker, code, entry }
     }

@@ -207,6 +207,10 @@ impl Planning<'_, '_> {
             Op::Call(call) if self.calls.contains(&call.routine) => {
                 format!("{} calls itself", self.cx.code.routine(call.routine).section)
             }
+            Op::Call(call) if call.payload.is_some() => {
+                format!("it calls the transform {}", self.cx.code.routine(call.routine).program)
+            }
+            Op::Xslt(call) => format!("step {} runs a stylesheet", call.place.step),
             Op::DynamicCall(call) => format!("step {} calls a section by name", call.place.step),
             Op::Native(call) => format!("step {} runs a native handler", call.place.step),
             _ => String::new(),

@@ -87,7 +87,7 @@ impl<'p> Linker<'p> {
         let (context, _) = self.enter(code, program, None, &program.name.span);
         let calls = sections
             .iter()
-            .map(|section| Call { routine: self.routine(code, context, section), resets: [].into() })
+            .map(|section| Call { routine: self.routine(code, context, section), resets: [].into(), payload: None })
             .collect();
         self.finish(code);
         calls
@@ -181,7 +181,7 @@ impl<'p> Linker<'p> {
                 return Err(error.with_help("give the section `public: true`, with its steps under `steps`".to_owned()));
             }
         };
-        Ok(Call { routine: self.routine(code, context, target), resets })
+        Ok(Call { routine: self.routine(code, context, target), resets, payload: None })
     }
 
     /// Fails for the mistakes found since the last call.
