@@ -95,6 +95,21 @@ impl Error {
         self
     }
 
+    pub(crate) fn in_module(mut self, location: &Option<String>) -> Self {
+        self.0.module.clone_from(location);
+        self
+    }
+
+    pub(crate) fn through(mut self, template: String) -> Self {
+        self.0.templates.push(template);
+        self
+    }
+
+    /// For a fault in another text than the one that positions refer to: moves the position into the message.
+    pub(crate) fn flattened(self, context: &str) -> Self {
+        Self::of_kind(self.kind(), format!("{context}: {self}"), self.help())
+    }
+
     pub(crate) fn reworded(mut self, message: impl FnOnce(&str) -> String) -> Self {
         self.0.message = message(&self.0.message);
         self

@@ -3,5 +3,6 @@
 mod error;
 pub mod xml;
 pub mod xpath;
+pub mod xslt;
 
 pub use error::{Error, ErrorKind, Position};

@@ -230,7 +230,7 @@ impl Document {
 
     /// The attribute with this local name and namespace, whatever its prefix.
     pub fn attribute_node_in(&self, element: NodeId, local: &str, namespace: &str) -> Option<NodeId> {
-        let wanted = |name: &Name| name.local() == local && name.namespace() == namespace;
+        let wanted = |name: &Name| name.is((local, namespace));
         self.attributes(element).find(|&attribute| self.name(attribute).is_some_and(wanted))
     }
 

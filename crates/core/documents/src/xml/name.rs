@@ -63,6 +63,10 @@ impl Name {
         self.0.namespace.as_deref().unwrap_or("")
     }
 
+    pub(crate) fn is(&self, (local, namespace): (&str, &str)) -> bool {
+        self.local() == local && same(self.namespace(), namespace)
+    }
+
     fn is_spelled(&self, qualified: &str, namespace: &str) -> bool {
         self.qualified() == qualified && same(self.namespace(), namespace)
     }

@@ -93,6 +93,12 @@ impl Document {
         Some(node)
     }
 
+    /// The text of a tree that was built from nothing else. The tree must not be used afterwards.
+    pub(crate) fn take_sole_text(&mut self) -> Option<String> {
+        let is_all = self.records.len() <= 2 && self.records[1..].iter().all(|only| only.kind.is_text() && !only.raw);
+        is_all.then(|| std::mem::take(&mut self.text))
+    }
+
     pub(crate) fn replace_text(&mut self, node: NodeId, text: &str) {
         self.dead_text += self.value(node).len();
         self.record_mut(node).content = self.store(text);

@@ -132,7 +132,7 @@ impl<'t, 'd> Parser<'t, 'd> {
         Ok(())
     }
 
-    pub(super) fn expression(&mut self) -> Result<Expr> {
+    pub fn expression(&mut self) -> Result<Expr> {
         self.descend()?;
         let and: Rule<Self> = |parser| parser.list("and", Expr::And, Self::equality);
         let expr = with_stack(|| self.list("or", Expr::Or, and));
@@ -235,7 +235,7 @@ impl<'t, 'd> Parser<'t, 'd> {
         Ok(Some(text))
     }
 
-    fn call(&mut self) -> Result<Expr> {
+    pub fn call(&mut self) -> Result<Expr> {
         let (start, name) = (self.offset, self.name("a function")?);
         self.expect("(")?;
         let mut arguments = Vec::new();

@@ -11,6 +11,11 @@ impl Expr {
         Self::Path(Path::new(Start::Context, Vec::new()))
     }
 
+    /// `node()`
+    pub fn children() -> Self {
+        Self::Path(Path::new(Start::Context, vec![Step::bare(Axis::Child, Test::Node)]))
+    }
+
     pub fn kind(&self) -> Kind {
         match self {
             Self::Or(_) | Self::And(_) | Self::Compare(..) => Kind::Boolean,
