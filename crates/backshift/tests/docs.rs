@@ -2,7 +2,8 @@
 //!
 //! A page is one project, read from top to bottom.
 //!
-//! - A `yaml` block starts with `# FILE`, and creates or replaces that file.
+//! - A `yaml` block starts with `# FILE`, and creates or replaces that file. So does an `xml` block, with
+//!   `<!-- FILE -->`.
 //! - A `console` block has `$ backshift …` commands, each followed by its standard error and its standard output.
 //!   Changed files are deployed first, unless the block starts with `check` or `deploy`. `console sqlite` and
 //!   `console postgres` run on that database only.
@@ -34,8 +35,10 @@ pages! {
     meta_sql: "docs/meta-sql.md",
     programs: "docs/programs.md",
     projects: "docs/projects.md",
+    psae: "docs/psae.md",
     records: "docs/records.md",
     runs: "docs/runs.md",
+    transforms: "docs/transforms.md",
 }
 
 #[test]
@@ -80,9 +83,10 @@ fn run_page(page: &str, db: &TestDb) {
     let (mut changed, mut wrong) = (false, Vec::new());
     for block in text.split("\n```").skip(1).step_by(2) {
         let (language, body) = block.split_once('\n').unwrap();
-        if language == "yaml" {
-            let file = body.lines().next().and_then(|line| line.strip_prefix("# "));
-            project.write(file.expect("a yaml block starts with `# FILE`"), format!("{body}\n"));
+        if matches!(language, "yaml" | "xml") {
+            let first = body.lines().next().unwrap_or_default();
+            let file = first.strip_prefix("# ").or_else(|| first.strip_prefix("<!-- ")?.strip_suffix(" -->"));
+            project.write(file.expect("a file's block starts with a comment that names it"), format!("{body}\n"));
             changed = true;
         } else if language == "console" || language == only_here {
             let is_about_deploying = ["$ backshift check", "$ backshift deploy"].iter().any(|c| body.starts_with(c));

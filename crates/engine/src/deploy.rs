@@ -69,7 +69,7 @@ impl Survey {
         match program.kind {
             ProgramType::Upgrade => !self.applied_upgrades.contains(&program.name.key()),
             ProgramType::Import => !self.seeds.is_empty(),
-            ProgramType::Standard | ProgramType::Library => true,
+            ProgramType::Standard | ProgramType::Library | ProgramType::Transform => true,
         }
     }
 
@@ -172,7 +172,7 @@ impl Backshift {
                 self.run_in_deployment(db, project, program, version)?;
             }
             // Now the tables have their final shape, but for those that programs make as they run.
-            let lasting = |program: &Program| matches!(program.kind, ProgramType::Standard | ProgramType::Library);
+            let lasting = |program: &Program| !matches!(program.kind, ProgramType::Upgrade | ProgramType::Import);
             let unknown = project.programs.ddl_targets(db.dialect(), lasting);
             for program in project.programs.iter().filter(|program| lasting(program)) {
                 project.programs.bind(db, program, &self.natives, &unknown, &mut found)?;
@@ -194,7 +194,7 @@ impl Backshift {
         if found.has_errors() {
             return Err(found.into());
         }
-        let run = ProgramRun { programs: &project.programs, program, natives: &self.natives };
+        let run = ProgramRun { programs: &project.programs, program, natives: &self.natives, exchange: None };
         let request = RunOptions::default().request(program, db.local_now().date())?;
         run.admit(db.dialect(), &request)?;
         let options = self.exec_options(db, project);

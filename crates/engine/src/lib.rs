@@ -6,6 +6,7 @@ mod deployments;
 mod engine;
 mod error;
 mod format;
+mod input;
 mod kinds;
 mod locations;
 mod project;
@@ -17,8 +18,8 @@ pub use backshift_db::Clock;
 pub use backshift_definitions::{Diagnostic, Diagnostics, PROJECT_FILE, Severity, mask_passwords};
 pub use backshift_exec::ports::Observer;
 pub use backshift_exec::{
-    Batching, Error as HandlerError, Explanation, Failure, Handle, Kind as FailureKind, Level, Line, NativeError, Tier,
-    Timing,
+    Batching, Error as HandlerError, Explanation, Failure, Handle, Kind as FailureKind, Level, Line, NativeError,
+    Output, Tier, Timing,
 };
 pub use backshift_records::Change;
 pub use backshift_sql::meta::Place;
@@ -28,6 +29,7 @@ pub use check::Checked;
 pub use deploy::Deployment;
 pub use engine::Backshift;
 pub use error::{Error, Result};
+pub use input::Input;
 pub use kinds::json_schema;
 pub use report::{InstanceReport, RunDetails, RunReport};
 pub use runs::{Execution, RestartOptions, RunFilter, RunOptions};

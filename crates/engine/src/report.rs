@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use backshift_db::Db;
-use backshift_exec::{Checkpoint, Failure, Timing};
+use backshift_exec::{Checkpoint, Failure, Output, Timing};
 use backshift_value::Date;
 use backshift_work::{LogLine, Run, Status};
 use jiff::Timestamp;
@@ -36,6 +36,9 @@ pub struct RunReport {
     pub error: Option<Failure>,
     /// Empty unless it is parallel.
     pub instances: Vec<InstanceReport>,
+    /// A transform's result, unless it was filtered out. It is not stored, so only `run` gives it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<Output>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -96,6 +99,7 @@ pub(crate) fn report(db: &mut Db, run: Run) -> Result<(RunReport, Vec<Timing>)> 
         restarts: run.restarts,
         checkpoint: describe(&run.checkpoint),
         error: run.error,
+        output: None,
         instances: others
             .map(|one| InstanceReport {
                 instance: one.id,

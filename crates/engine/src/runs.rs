@@ -6,14 +6,14 @@ use std::sync::atomic::AtomicBool;
 use backshift_db::Db;
 use backshift_definitions::did_you_mean;
 use backshift_exec::{Batching, Explanation, Kind, Options};
-use backshift_programs::{Program, ProgramRun, ProgramType, Selection};
+use backshift_programs::{Exchange, Program, ProgramRun, ProgramType, Selection};
 use backshift_value::Date;
 use backshift_work::{self as work, Claim, Refusal, Request, Run, Status};
 
 use crate::engine::OnDifference;
 use crate::project::Project;
 use crate::report::report;
-use crate::{Backshift, Error, Result, RunDetails, RunReport, deployments};
+use crate::{Backshift, Error, Input, Result, RunDetails, RunReport, deployments};
 
 /// Each instance has its own connection.
 const MAX_PARALLEL: u32 = 64;
@@ -47,6 +47,8 @@ pub struct RunOptions {
     pub dry_run: bool,
     /// Runs the program as if it had `restart: false`.
     pub disable_restart: bool,
+    /// The message for a transform, which needs one. Other programs take none.
+    pub input: Option<Input>,
     pub execution: Execution,
 }
 
@@ -62,6 +64,7 @@ impl Default for RunOptions {
             parallel: 1,
             dry_run: false,
             disable_restart: false,
+            input: None,
             execution,
         }
     }
@@ -71,6 +74,11 @@ impl RunOptions {
     pub fn param(mut self, name: &str, value: impl ToString) -> Self {
         self.params.push((name.to_owned(), value.to_string()));
         self
+    }
+
+    /// `name` is what errors call it.
+    pub fn input(self, name: &str, xml: impl Into<Vec<u8>>) -> Self {
+        Self { input: Some(Input::new(name, xml)), ..self }
     }
 
     pub(crate) fn request(&self, program: &Program, today: Date) -> Result<Request> {
@@ -83,6 +91,7 @@ impl RunOptions {
                 None,
             ));
         }
+        self.check_input(program)?;
         let (params, sensitive) = program.read_params(&self.params)?;
         Ok(Request {
             name: program.name.to_string(),
@@ -97,7 +106,7 @@ impl RunOptions {
             dry_run: self.dry_run,
             restartable: program.restartable && !self.dry_run && !self.disable_restart,
             restart_disabled: self.disable_restart,
-            concurrent: false,
+            concurrent: program.is_transform(),
         })
     }
 }
@@ -134,7 +143,8 @@ impl Backshift {
                 did_you_mean(name, programs.iter().map(|program| &program.name.value)),
             )
         };
-        Ok(ProgramRun { programs, program: programs.get(name).ok_or_else(unknown)?, natives: &self.natives })
+        let program = programs.get(name).ok_or_else(unknown)?;
+        Ok(ProgramRun { programs, program, natives: &self.natives, exchange: None })
     }
 
     /// The program and the request, if they suit each other.
@@ -147,7 +157,7 @@ impl Backshift {
     ) -> Result<(ProgramRun<'p>, Request)> {
         let run = self.program(project, name)?;
         let refusal = match run.program.kind {
-            ProgramType::Standard => None,
+            ProgramType::Standard | ProgramType::Transform => None,
             ProgramType::Library => Some("a library, which only other programs call"),
             ProgramType::Upgrade => Some("an upgrade, which `deploy` runs once"),
             ProgramType::Import => Some("an import, which `deploy` runs after it loads seeds"),
@@ -171,12 +181,15 @@ impl Backshift {
         let folder = self.load_sound()?;
         // A wrong request must stop before SQLite's automatic deployment writes anything.
         folder.iter().try_for_each(|project| self.admit(project, name, options, None).map(drop))?;
+        let exchange = options.input.as_ref().map(Input::parse).transpose()?;
         let (mut db, project, version) = self.open_deployed(folder, OnDifference::Refuse)?;
         let (run, request) = self.admit(&project, name, options, Some(&db))?;
         let claim = work::start(&mut db, request.clone(), version, &run, &mut |db, instance| {
             run.prepare(db, &request, instance)
         })?;
-        self.execute(&mut db, claim, &project, run, &options.execution)
+        let run = ProgramRun { exchange: exchange.as_ref(), ..run };
+        let report = self.execute(&mut db, claim, &project, run, &options.execution)?;
+        Ok(RunReport { output: exchange.and_then(Exchange::into_output).filter(|_| report.status.is_done()), ..report })
     }
 
     /// Goes on with a run that failed or was abandoned, from its last commit.

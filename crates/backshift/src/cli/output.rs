@@ -1,6 +1,6 @@
 //! Results on standard output, everything else on standard error.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
@@ -26,6 +26,21 @@ impl Output {
             let mut out = BufWriter::new(io::stdout().lock());
             _ = serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from).and_then(|()| writeln!(out));
         }
+    }
+}
+
+/// A result that exists nowhere else, so a full disk must not go unnoticed.
+pub fn print_bytes(bytes: &[u8]) -> backshift::Result<()> {
+    let mut out = io::stdout().lock();
+    let written = match out.is_terminal() {
+        true => writeln!(out, "{}", printable(String::from_utf8_lossy(bytes).replace("\r\n", "\n").trim_end())),
+        false => out.write_all(bytes),
+    };
+    match written.and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(super::refused(format!("the run is done, but its result cannot be written: {error}"), "run it again"))
+        }
+        _ => Ok(()),
     }
 }
 

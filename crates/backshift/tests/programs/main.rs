@@ -13,5 +13,7 @@ mod natives;
 mod parallel;
 mod secrets;
 mod state;
+mod stylesheets;
 mod temp_tables;
+mod transforms;
 mod variants;

@@ -6,11 +6,12 @@ use std::sync::atomic::AtomicBool;
 use backshift_db::Db;
 use backshift_definitions::Name;
 use backshift_documents::xml::Document;
+use backshift_documents::xslt;
 use backshift_sql::meta::Place;
 use backshift_value::Value;
 
 use crate::code::Call;
-use crate::{Checkpoint, Code, Ledger, Line, Output, Result};
+use crate::{Checkpoint, Code, Ledger, Line, Result};
 
 /// The durable side of a run. Code without one never commits.
 pub trait Journal {
@@ -30,7 +31,7 @@ pub trait Linker {
 
 /// An XSLT stylesheet, which knows its own files and the places in them.
 pub trait Stylesheet {
-    fn apply(&self, application: Application) -> Result<Output>;
+    fn apply(&self, application: Application) -> Result<xslt::Output>;
 }
 
 /// One use of a stylesheet.

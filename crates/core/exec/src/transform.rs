@@ -5,7 +5,7 @@ use backshift_value::Value;
 
 use crate::code::{Flow, XsltCall};
 use crate::ports::Application;
-use crate::{Cx, Error, Level, Result, Tier, TransformData};
+use crate::{Cx, Error, Kind, Level, Result, Tier, TransformData};
 
 impl Cx<'_> {
     /// For running a transform by itself.
@@ -36,7 +36,7 @@ impl Cx<'_> {
 
     fn apply_stylesheet(&mut self, call: &XsltCall) -> Result<()> {
         let data = self.transform_data().ok_or_else(|| Error::fatal("there is no message to transform here"))?;
-        let (input, stop) = (data.document()?, self.options.stop.clone());
+        let (input, is_secret, stop) = (data.document()?, data.is_secret, self.options.stop.clone());
         let fields = call.scope.fields.iter().map(|(name, binding)| (name.clone(), self.get(binding.slot).clone()));
         let (fields, mut logged) = (fields.collect(), Ok(()));
         let mut log = |text: &str| {
@@ -45,10 +45,12 @@ impl Cx<'_> {
             }
         };
         let output = call.stylesheet.apply(Application { input: &input, fields: &fields, stop: &stop, log: &mut log });
-        let output = logged.and(output)?;
-        self.trace(|| format!("  xslt: {} bytes", output.bytes().len()));
+        let output = logged.and(output.map_err(|error| match is_secret && error.kind == Kind::Action {
+            true => error.reducible_to("the stylesheet failed on a sensitive message".into()).with_optional_hint(None),
+            false => error,
+        }))?;
         if let Some(data) = self.transform_data() {
-            data.set_output(output, format!("the output of {}", call.place).into());
+            data.set_output(output, &call.place);
         }
         Ok(())
     }
@@ -56,7 +58,7 @@ impl Cx<'_> {
     /// Does a transform's `work` on the text of the caller's field, and puts the result there.
     pub(crate) fn with_payload(&mut self, payload: &Binding, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let field = &payload.field;
-        let own = TransformData::of_field(&field.name, self.get(payload.slot).to_string(), field.sensitive);
+        let own = TransformData::of_field(field, self.get(payload.slot));
         let (outer, commit_wanted) = (self.transform_data.replace(own), self.commit_wanted);
         // The message is in no checkpoint, so not even the programs that it calls may commit.
         self.holds += 1;

@@ -31,7 +31,7 @@ pub enum Refusal {
     Running(i64),
     #[error("run {0} has ended: its status is {1}")]
     Ended(i64, Status),
-    #[error("run {0} keeps no checkpoint: it is a dry run or a transform, or it ran without restart")]
+    #[error("run {0} keeps no checkpoint: it is a dry run or a transform, or it ran with `restart: false` or `-DR Y`")]
     NotRestartable(i64),
     #[error("run {0} stopped in a critical section, which must be finished")]
     Critical(i64),

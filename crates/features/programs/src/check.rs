@@ -50,16 +50,14 @@ impl Programs {
 
     pub fn check(&self, natives: &Natives, dialect: Dialect, diagnostics: &mut Diagnostics) {
         self.iter().for_each(|program| _ = self.link_all(program, natives, dialect, diagnostics));
+        for stylesheet in self.iter().flat_map(Program::steps).filter_map(|step| step.xslt.as_ref()) {
+            stylesheet.check(diagnostics);
+        }
     }
 
     /// The tables that programs create or alter with their own DDL.
     pub fn ddl_targets(&self, dialect: Dialect, include: impl Fn(&Program) -> bool) -> Vec<TableName> {
-        let variants = self
-            .iter()
-            .filter(|program| include(program))
-            .flat_map(|program| &program.sections)
-            .flat_map(|section| &section.variants);
-        let texts = variants.flat_map(|variant| &variant.steps).flat_map(|step| &step.sql);
+        let texts = self.iter().filter(|program| include(program)).flat_map(Program::steps).flat_map(|step| &step.sql);
         let statements =
             texts.flat_map(|text| script::split(&text.value, dialect).into_iter().map(|range| &text.value[range]));
         statements.filter_map(|sql| script::ddl_target(sql.trim_start_matches("%Execute()"), dialect)).collect()

@@ -47,6 +47,8 @@ pub enum ProgramType {
     Upgrade,
     /// Run by a `deploy` that has loaded seeds.
     Import,
+    /// Rewrites an XML message: that of `run --input`, or the `PAYLOAD` of its caller.
+    Transform,
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -116,6 +118,8 @@ pub(crate) struct StepDef {
     pub sql: Option<Spanned<OneOrMany<LongText>>>,
     /// `SECTION`, `PROGRAM.SECTION`, or `{dynamic: true}`.
     pub call_section: Option<Spanned<ScalarOrMap<String, DynamicDef>>>,
+    /// An XSLT 1.0 stylesheet, whose output replaces the message of a transform program.
+    pub xslt: Option<Spanned<LongText>>,
     /// Text with `%Bind(FIELD)`, or a message from a set.
     pub log_message: Option<Spanned<ScalarOrMap<Text, MessageDef>>>,
     /// The step repeats until this query finds a row.

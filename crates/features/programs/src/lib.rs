@@ -9,7 +9,9 @@ mod params;
 mod program;
 mod runnable;
 mod steps;
+mod stylesheet;
 pub mod temp_tables;
+mod transform;
 
 pub use catalog::{Natives, Programs};
 pub use definition::{ProgramDef, ProgramType};
@@ -17,3 +19,4 @@ pub use link::Selection;
 pub use messages::MessageSetDef;
 pub use program::Program;
 pub use runnable::ProgramRun;
+pub use transform::Exchange;

@@ -104,7 +104,7 @@ impl Program {
                 .collect(),
             lacks_state: matches!(&definition.state, Some(ScalarOrMap::Scalar(names)) if names.len() > records.len()),
             kind: definition.r#type,
-            restartable: definition.restart.unwrap_or(true),
+            restartable: definition.restart.unwrap_or(true) && definition.r#type != ProgramType::Transform,
             message_set: definition.message_set,
             name,
             conventions,
@@ -112,6 +112,7 @@ impl Program {
             own_fields,
         };
         program.check_outline(diagnostics);
+        program.check_transform_rules(definition.restart == Some(true), diagnostics);
         program
     }
 
@@ -138,6 +139,11 @@ impl Program {
 
     pub(crate) fn section(&self, name: &str) -> Option<&Section> {
         self.sections.iter().find(|section| section.name.is(name))
+    }
+
+    /// Those of every variant of every section.
+    pub(crate) fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.sections.iter().flat_map(|section| &section.variants).flat_map(|variant| &variant.steps)
     }
 
     /// The fields that a bare name means, less the parameters.

@@ -13,13 +13,15 @@ use backshift_value::{FieldType, Value};
 use backshift_work::{Attempt, Instance, Outcome, Request, Runnable};
 
 use crate::link::Linker;
-use crate::{Natives, Program, Programs, Selection, temp_tables};
+use crate::{Exchange, Natives, Program, Programs, Selection, temp_tables};
 
 #[derive(Clone, Copy)]
 pub struct ProgramRun<'p> {
     pub programs: &'p Programs,
     pub program: &'p Program,
     pub natives: &'p Natives,
+    /// For a transform that is to run.
+    pub exchange: Option<&'p Exchange>,
 }
 
 struct Linked<'p> {
@@ -98,18 +100,20 @@ impl<'p> ProgramRun<'p> {
     }
 }
 
-impl Runnable for ProgramRun<'_> {
-    fn resume(&self, attempt: Attempt) -> Result<Outcome> {
+impl ProgramRun<'_> {
+    fn work(&self, attempt: Attempt, Linked { mut linker, mut code, entry }: Linked) -> Result<Outcome> {
         let Attempt { db, journal, ledger, options, request, instance, checkpoint } = attempt;
-        let Linked { mut linker, mut code, entry } = self.link(db.dialect(), request)?;
         linker.instance = instance.id;
         for (record, table) in &mut code.temp_tables {
             *table = temp_tables::held(db, record, instance.id)?;
         }
         linker.provide_temp_tables(db, &mut code)?;
         let (scope, resets) = (linker.contexts[0].scope.clone(), linker.root_resets.clone());
+        // Without one nothing commits, not even a program that the transform calls.
+        let journal = journal.filter(|_| !self.program.is_transform());
         let journal = journal.map(|journal| journal as &mut dyn backshift_exec::ports::Journal);
-        let mut cx = Cx::new(db, code, ledger, options).with_journal(journal).with_linker(&mut linker);
+        let cx = Cx::new(db, code, ledger, options).with_journal(journal).with_linker(&mut linker);
+        let mut cx = cx.with_transform_data(self.exchange.map(Exchange::start));
         let own_values = [
             (System::ProcessInstance, instance.id.into()),
             (System::JobInstance, instance.run.into()),
@@ -136,9 +140,31 @@ impl Runnable for ProgramRun<'_> {
                 .with_hint("if that value was committed, a restart ends the same way: cancel the run instead")
                 .at(&self.program.name.span));
         }
+        if let (Some(exchange), Some(data)) = (self.exchange, cx.take_transform_data()) {
+            exchange.finish(data.into_result().map_err(|error| error.at(&self.program.name.span))?);
+        }
         cx.delete_state_rows()?;
         let warning = status == 1 || cx.rows_set_aside() > 0;
         Ok(Outcome { warning, rows_done: cx.rows_done(), has_secrets: cx.has_secrets() })
+    }
+}
+
+impl Runnable for ProgramRun<'_> {
+    fn resume(&self, attempt: Attempt) -> Result<Outcome> {
+        let linked = self.link(attempt.db.dialect(), attempt.request)?;
+        let Linked { code, entry, .. } = &linked;
+        let has_tables = !code.state_tables.is_empty() || !code.temp_tables.is_empty();
+        if !self.program.is_transform() || has_tables || code.uses_database(&code.routine(entry.routine).body) {
+            return self.work(attempt, linked);
+        }
+        // Stylesheets alone write nothing, and SQLite's one write lock would keep every other run waiting for them.
+        let db = attempt.db;
+        db.rollback()?;
+        db.begin_reading()?;
+        let outcome = self.work(Attempt { db, journal: None, ..attempt }, linked)?;
+        db.rollback()?;
+        db.begin()?;
+        Ok(outcome)
     }
 
     fn discard(&self, db: &mut Db, instance: i64) -> Result<()> {

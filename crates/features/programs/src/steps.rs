@@ -1,9 +1,12 @@
 //! A step with its texts read and its options checked against each other.
 
+use std::sync::Arc;
+
 use backshift_definitions::{Diagnostics, Folder, LongText, Name, ScalarOrMap, Span, Spanned, Text, check_name};
 use backshift_exec::code::{Flow, OnError, Reaction};
 
 use crate::definition::{Commit, DynamicDef, ErrorPolicy, MessageDef, Mode, NoRows, OnReturn, QueryDef, StepDef};
+use crate::stylesheet::Stylesheet;
 
 pub(crate) struct Step {
     pub name: Spanned<Name>,
@@ -14,6 +17,7 @@ pub(crate) struct Step {
     pub native: Option<Spanned<Name>>,
     pub sql: Vec<Text>,
     pub call: Option<Spanned<Target>>,
+    pub xslt: Option<Arc<Stylesheet>>,
     pub log: Option<ScalarOrMap<Text, MessageDef>>,
     pub until: Option<Text>,
     pub commit_after: bool,
@@ -68,6 +72,8 @@ impl Step {
             ScalarOrMap::Map(message) => &message.params,
         });
         texts.for_each(|text| _ = diagnostics.take(text.check_whole()));
+        let xslt = step.xslt.and_then(|written| diagnostics.take(written.code(folder)));
+        let xslt = xslt.and_then(|text| Stylesheet::load(text, folder, diagnostics)).map(Arc::new);
         let mut code = |text: LongText| diagnostics.take(text.code(folder));
         let mut query = |written: Option<Spanned<ScalarOrMap<Text, QueryDef>>>| match written?.value {
             ScalarOrMap::Scalar(text) => code(text.into()),
@@ -108,6 +114,7 @@ impl Step {
             repeat_while,
             select,
             call,
+            xslt,
             log,
             until,
             commit_every,
@@ -133,7 +140,8 @@ fn span_of<T>(action: &Option<Spanned<T>>) -> Option<&Span> {
     action.as_ref().map(|action| &action.span)
 }
 
-fn check_order(step: &StepDef, diagnostics: &mut Diagnostics) {
+/// The step's actions, in the order that they run.
+fn actions(step: &StepDef) -> Vec<(&'static str, &Span)> {
     let actions = [
         ("do_when", span_of(&step.do_when)),
         ("do_while", span_of(&step.do_while)),
@@ -141,10 +149,15 @@ fn check_order(step: &StepDef, diagnostics: &mut Diagnostics) {
         ("native", span_of(&step.native)),
         ("sql", span_of(&step.sql)),
         ("call_section", span_of(&step.call_section)),
+        ("xslt", span_of(&step.xslt)),
         ("log_message", span_of(&step.log_message)),
         ("do_until", span_of(&step.do_until)),
     ];
-    let written: Vec<_> = actions.into_iter().filter_map(|(key, span)| Some((key, span?))).collect();
+    actions.into_iter().filter_map(|(key, span)| Some((key, span?))).collect()
+}
+
+fn check_order(step: &StepDef, diagnostics: &mut Diagnostics) {
+    let written = actions(step);
     if let Some([(first, span), (second, _)]) =
         written.array_windows().find(|[(_, first), (_, second)]| first.range.start > second.range.start)
     {
@@ -178,6 +191,10 @@ fn check_options(step: &StepDef, diagnostics: &mut Diagnostics) {
         "there is no statement here",
         "write one, or remove `sql`",
     );
+    for (key, span) in actions(step).into_iter().filter(|(key, _)| !matches!(*key, "do_when" | "xslt")) {
+        let message = format!("a step with `xslt` cannot also have `{key}`");
+        refuse(Some(span), step.xslt.is_some(), &message, "move it to a step of its own");
+    }
     refuse(every, !loops, "`commit_every` needs a loop", "for one commit, write `commit: after`");
     refuse(
         every,

@@ -1,11 +1,13 @@
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use backshift::{Batching, Date, Execution, RunOptions, RunReport};
+use backshift::{Batching, Date, Execution, Input, RunOptions, RunReport};
 
 use super::{Context, Outcome};
 use crate::cli::FAILED;
-use crate::cli::output::{complain, counted};
+use crate::cli::input::{name_of, read_limited};
+use crate::cli::output::{complain, counted, print_bytes};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -14,6 +16,9 @@ pub struct Arguments {
     /// Set a parameter, or a field of the default state
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = name_and_value)]
     params: Vec<(String, String)>,
+    /// The XML message for a transform, whose result is printed; `-` is standard input
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
     /// Runs of one program with different run controls do not block each other
     #[arg(long, value_name = "ID", default_value = "", hide_default_value = true)]
     run_control: String,
@@ -64,7 +69,7 @@ fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn run(context: &Context, arguments: Arguments) -> Outcome {
-    let Arguments { name, params, run_control, variants, operator, parallel, dry_run, how } = arguments;
+    let Arguments { name, params, input, run_control, variants, operator, parallel, dry_run, how } = arguments;
     let market = variants.market.unwrap_or_else(|| RunOptions::default().market);
     let options = RunOptions {
         params,
@@ -74,20 +79,44 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
         market,
         parallel,
         dry_run,
+        input: input.as_deref().map(read_input).transpose()?,
         execution: how.execution(context),
         ..RunOptions::default()
     };
-    conclude(context, || context.engine.run(&name, &options))
+    if options.input.is_none() || context.output.json {
+        return conclude(context, || context.engine.run(&name, &options));
+    }
+    let report = context.engine.run(&name, &options)?;
+    complain_of_failure(context, &report);
+    match &report.output {
+        Some(output) => print_bytes(output.bytes())?,
+        None if report.status.is_done() => complain("The message was filtered out."),
+        None => {}
+    }
+    Ok(exit_status(&report))
+}
+
+fn read_input(path: &Path) -> backshift::Result<Input> {
+    let bytes = read_limited(path, Input::MAX_BYTES, "`--input` takes one XML message")?;
+    Ok(Input::new(name_of(path), bytes))
+}
+
+fn complain_of_failure(context: &Context, report: &RunReport) {
+    context.terminal.finish();
+    if let Some(error) = &report.error {
+        complain(&format!("error: {error}"));
+    }
+}
+
+fn exit_status(report: &RunReport) -> ExitCode {
+    if report.status.is_done() { ExitCode::SUCCESS } else { FAILED.into() }
 }
 
 /// Does the work, and says how it ended and what to do next.
 pub fn conclude(context: &Context, work: impl FnOnce() -> backshift::Result<RunReport>) -> Outcome {
     let started = Instant::now();
     let report = work()?;
-    context.terminal.finish();
-    if let Some(error) = &report.error {
-        complain(&format!("error: {error}"));
-    }
+    complain_of_failure(context, &report);
     if report.unfinished {
         complain(&format!(
             "Go on from the last commit with `backshift restart {0}`, or give up with `backshift cancel {0}`.",
@@ -105,5 +134,5 @@ pub fn conclude(context: &Context, work: impl FnOnce() -> backshift::Result<RunR
             started.elapsed().as_secs_f64()
         )
     });
-    Ok(if report.status.is_done() { ExitCode::SUCCESS } else { FAILED.into() })
+    Ok(exit_status(&report))
 }

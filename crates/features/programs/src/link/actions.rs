@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use backshift_definitions::{Diagnostic, Name, ScalarOrMap, Spanned, Text, did_you_mean};
 use backshift_exec::code::{
-    self, Action, Block, DynamicCall, Each, NativeCall, Op, Repeat, Resumption, Role, Statement, StatementId,
+    self, Action, Block, DynamicCall, Each, NativeCall, Op, Repeat, Resumption, Role, Statement, StatementId, XsltCall,
 };
 use backshift_exec::{Code, Message};
 use backshift_sql::meta::{Expansion, Place, Scope, System, Template};
@@ -72,6 +72,10 @@ impl Linker<'_> {
             let call = self.call_op(site, target);
             ops.extend(self.diagnostics.take(call));
         }
+        ops.extend(step.xslt.clone().map(|stylesheet| {
+            let (place, span, scope) = (site.place.clone(), step.name.span.clone(), site.scope.clone());
+            Op::Xslt(XsltCall { place, span, scope, stylesheet, on_error: step.on_error }.into())
+        }));
         if let Some(message) = step.log.as_ref().and_then(|written| self.message(site, written)) {
             site.code.reads_row_count |= message.slots().any(|slot| slot == System::SqlRows.slot());
             site.code.reads_return_code |= message.slots().any(|slot| slot == System::ReturnCode.slot());

@@ -173,6 +173,7 @@ impl<'p> Linker<'p> {
                 .or_else(|| did_you_mean(section, callee.sections.iter().map(|section| &section.name.value)));
             Diagnostic::error(span, format!("`{}` has no section `{section}`", callee.name)).with_help(help)
         })?;
+        let payload = callee.payload(own, &self.contexts[caller].scope, span)?;
         let (context, resets) = match std::ptr::eq(callee, own) {
             true => (caller, Rc::default()),
             false if target.public => self.enter(code, callee, Some(caller), span),
@@ -181,7 +182,7 @@ impl<'p> Linker<'p> {
                 return Err(error.with_help("give the section `public: true`, with its steps under `steps`".to_owned()));
             }
         };
-        Ok(Call { routine: self.routine(code, context, target), resets, payload: None })
+        Ok(Call { routine: self.routine(code, context, target), resets, payload })
     }
 
     /// Fails for the mistakes found since the last call.
