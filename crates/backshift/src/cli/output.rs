@@ -37,9 +37,10 @@ pub fn print_bytes(bytes: &[u8]) -> backshift::Result<()> {
         false => out.write_all(bytes),
     };
     match written.and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(super::refused(format!("the run is done, but its result cannot be written: {error}"), "run it again"))
-        }
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(super::refused(
+            format!("the run is done, but its result cannot be written: {error}"),
+            "make room for it; if the transform also writes to the database, that is committed",
+        )),
         _ => Ok(()),
     }
 }

@@ -6,6 +6,7 @@ mod common;
 mod check;
 mod decimals;
 mod deploy;
+mod locations;
 mod meta_sql;
 mod names;
 mod records;

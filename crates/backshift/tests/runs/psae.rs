@@ -129,6 +129,8 @@ fn a_parameter_file_is_read_as_people_save_it() {
             project.write("parms.txt", content);
             assert_mentions(&psae(&project, "parms.txt", 0), &["O'NEIL/month end/."]);
         }
+        let piped = std::fs::File::open(project.path().join("parms.txt")).unwrap();
+        assert_mentions(&finish(project.command(&["psae", "-"]).stdin(piped), 0).stderr, &["month end"]);
         for (content, clue) in [("-AI PAY\n-CP \"hunter2", "parms.txt:2: a quote"), ("-AI PAY\n\n-Q 1", "parms.txt:3")]
         {
             project.write("parms.txt", content);

@@ -7,6 +7,7 @@ use backshift::{Backshift, Execution, RestartOptions, RunOptions, RunReport};
 
 use super::run::conclude;
 use super::{Context, Outcome, show};
+use crate::cli::input::STANDARD_INPUT;
 use crate::cli::output::complain;
 use crate::cli::{DATABASE_VARIABLE, invalid, refused};
 use flags::Flags;
@@ -20,7 +21,7 @@ pub struct Arguments {
 
 pub fn run(context: &Context, Arguments { words }: Arguments) -> Outcome {
     let flags = match &words[..] {
-        [file] if !file.starts_with('-') => Flags::read(parameter_file::words(file)?)?,
+        [file] if file == STANDARD_INPUT || !file.starts_with('-') => Flags::read(parameter_file::words(file)?)?,
         _ => Flags::read(words.into_iter().map(|word| (word, None)))?,
     };
     let engine = engine_for(context, flags.database.as_deref())?;
