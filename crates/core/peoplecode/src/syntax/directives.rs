@@ -7,7 +7,7 @@ use super::report::Report;
 use super::token::{Kind, Token};
 use super::tree::Comparison;
 
-const RELEASE: [u32; 3] = [8, 61, 0];
+pub const RELEASE: [u32; 3] = [8, 61, 0];
 const FORM: &str = "write `#If #ToolsRel >= \"8.55\" #Then … #Else … #End-If`; join tests with `&&` or `||`";
 
 struct Choice {

@@ -7,7 +7,7 @@ use super::report::Parsed;
 use super::token::{Keyword, Kind, Token};
 use super::tree::{Comparison, Expression, ExpressionKind, Operator, Word};
 
-const MAX_DIGITS: usize = 34;
+pub const MAX_DIGITS: usize = 34;
 
 /// Loosest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -200,13 +200,19 @@ impl Parser<'_> {
 
     fn number(&mut self, token: Token) -> Parsed<Decimal> {
         let written = self.written(token);
-        let significant = written.trim_matches(['0', '.']).bytes().filter(u8::is_ascii_digit).count();
+        let significant = significant_digits(written);
         if significant > MAX_DIGITS {
             let message = format!("this number has {significant} significant digits, and a number holds {MAX_DIGITS}");
             return Err(self.report.error(token.at(), message, "round it, or keep it as a text in quotes"));
         }
         written.parse().map_err(|_| self.report.error(token.at(), "this number is out of range", "write fewer zeros"))
     }
+}
+
+/// Of a number as it is written, such as `-0.0150e3`.
+pub fn significant_digits(written: &str) -> usize {
+    let digits = written.split(['e', 'E']).next().unwrap_or_default().trim_matches(|c| !matches!(c, '1'..='9'));
+    digits.bytes().filter(u8::is_ascii_digit).count()
 }
 
 fn opposite(comparison: Comparison) -> Comparison {

@@ -3,7 +3,7 @@
 mod blocks;
 mod classes;
 mod declarations;
-mod directives;
+pub(crate) mod directives;
 mod expressions;
 mod flaw;
 mod lexer;
@@ -14,6 +14,7 @@ mod token;
 pub mod tree;
 
 use backshift_definitions::{Diagnostics, Text};
+pub(crate) use expressions::{MAX_DIGITS, significant_digits};
 
 /// Reads a script and reports every mistake in its form. After an error the tree lacks what could not be read.
 pub fn parse(text: &Text) -> (tree::Unit, Diagnostics) {
