@@ -287,6 +287,15 @@ impl<T: Clone + 'static> Tracked<T> {
         self.0.1.borrow_mut()
     }
 
+    /// A change that `take_back` can reverse, such as adding at the end, which therefore costs no copy.
+    pub fn edit_reversibly(&self, heap: &mut Heap, take_back: fn(&mut T)) -> RefMut<'_, T> {
+        if self.0.0.get() < heap.floor {
+            let shared = self.0.clone();
+            heap.on_undo(move || take_back(&mut shared.1.borrow_mut()));
+        }
+        self.0.1.borrow_mut()
+    }
+
     /// The same for all clones, and for nothing else.
     pub fn identity(&self) -> usize {
         Rc::as_ptr(&self.0).addr()
