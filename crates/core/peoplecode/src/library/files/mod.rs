@@ -12,6 +12,7 @@ mod writer;
 
 pub use class::FILE;
 pub(crate) use journal::sync_files;
+pub(super) use place::Place;
 
 use crate::builtin::{Builtin, Progress, Reach, Yielding};
 use crate::host::Request;
