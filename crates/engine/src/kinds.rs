@@ -1,7 +1,7 @@
 //! The kinds of definition. A new kind is one line in the list below.
 
 use backshift_definitions::{Conventions, Diagnostics, Document, Entries, Name, OneOrMany, Spanned};
-use backshift_programs::{MessageSetDef, ProgramDef};
+use backshift_programs::{MessageSetDef, PackageDef, ProgramDef};
 use backshift_records::{RecordDef, SeedDef, SqlObjectDef};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -78,5 +78,6 @@ kinds! {
     record: RecordDef,
     sql_object: SqlObjectDef,
     message_set: MessageSetDef,
+    package: PackageDef,
     program: ProgramDef,
 }

@@ -9,7 +9,7 @@ use backshift_db::Settings;
 use backshift_definitions::{
     Diagnostic, Diagnostics, Document, Folder, Name, PROJECT_FILE, Source, Span, find_definitions, parse,
 };
-use backshift_programs::Programs;
+use backshift_programs::{Programs, Written};
 use backshift_sql::Dictionary;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
@@ -99,7 +99,7 @@ impl Project {
         for path in &paths {
             let Some(source) = about_records.take(folder.read(path).map_err(Diagnostic::unplaced)) else { continue };
             for document in parse(&source, &mut about_records) {
-                let found = if matches!(document.kind.as_str(), "program" | "sql_object" | "message_set") {
+                let found = if matches!(document.kind.as_str(), "program" | "sql_object" | "message_set" | "package") {
                     &mut diagnostics
                 } else {
                     &mut about_records
@@ -123,10 +123,16 @@ impl Project {
             .sql_object
             .iter()
             .filter_map(|object| Some((object.sql_object.value.clone(), diagnostics.take(object.sql.code(&folder))?)));
-        let dictionary = Dictionary { records, sql_objects: objects.collect(), ..Dictionary::default() };
+        let objects = objects.collect();
+        let libraries = backshift_records::libraries(&definitions.record, &records, &folder, &mut diagnostics);
+        let dictionary = Dictionary { records, sql_objects: objects, ..Dictionary::default() };
         let programs = Programs::resolve(
-            definitions.program,
-            definitions.message_set,
+            Written {
+                programs: definitions.program,
+                message_sets: definitions.message_set,
+                packages: definitions.package,
+                libraries,
+            },
             dictionary,
             settings.conventions,
             &folder,

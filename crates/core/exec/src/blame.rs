@@ -29,7 +29,7 @@ impl Cx<'_> {
     /// For an error in the engine's own words about the statement that has just run.
     #[cold]
     pub(crate) fn blame_with_values(&self, mut error: Error, compiled: &Compiled) -> Error {
-        error.values = shown_values(compiled, &self.bound);
+        error.values = self.shown_values(compiled, &self.bound);
         self.blame(error, &compiled.statement)
     }
 
@@ -37,8 +37,21 @@ impl Cx<'_> {
     #[cold]
     pub(crate) fn refusal(&self, error: backshift_db::Error, compiled: &Compiled, bound: &[Value]) -> Error {
         let mut error = self.without_values_if_secret(error.into());
-        error.values = shown_values(compiled, bound);
+        error.values = self.shown_values(compiled, bound);
         error
+    }
+
+    pub(crate) fn shown_values(&self, compiled: &Compiled, bound: &[Value]) -> Vec<String> {
+        let shown = compiled.expanded.parameters.iter().zip(bound).filter_map(|(source, value)| match source {
+            Source::Field(binding) | Source::Frozen(binding, _) => {
+                Some(format!("{} = {}", binding.field.name, binding.field.show(value)))
+            }
+            // Nothing tells where a script got its value.
+            Source::Argument(marker, _) if self.has_secrets() => Some(format!(":{} = ***", marker + 1)),
+            Source::Argument(marker, _) => Some(format!(":{} = {}", marker + 1, value.quoted())),
+            Source::Now(_) | Source::Env(_) | Source::Uuid => None,
+        });
+        shown.collect()
     }
 
     /// For the error of a handler or a stylesheet, which may have made its words out of the state's values.
@@ -95,16 +108,6 @@ pub(crate) fn is_secret(source: &Source) -> bool {
     match source {
         Source::Field(binding) | Source::Frozen(binding, _) => binding.field.sensitive,
         Source::Env(_) => true,
-        Source::Now(_) | Source::Uuid => false,
+        Source::Now(_) | Source::Uuid | Source::Argument(..) => false,
     }
-}
-
-pub(crate) fn shown_values(compiled: &Compiled, bound: &[Value]) -> Vec<String> {
-    let shown = compiled.expanded.parameters.iter().zip(bound).filter_map(|(source, value)| match source {
-        Source::Field(binding) | Source::Frozen(binding, _) => {
-            Some(format!("{} = {}", binding.field.name, binding.field.show(value)))
-        }
-        Source::Now(_) | Source::Env(_) | Source::Uuid => None,
-    });
-    shown.collect()
 }

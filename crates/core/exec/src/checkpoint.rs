@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use backshift_db::{Db, Row};
+use backshift_peoplecode::SavedGlobals;
 use backshift_sql::meta::{Binding, Slot, System};
 use backshift_sql::{Record, quote};
 use backshift_value::Value;
@@ -20,6 +21,8 @@ pub struct Checkpoint {
     position: Vec<Mark>,
     state: SavedFields,
     frozen: BTreeMap<String, Option<String>>,
+    #[serde(default, skip_serializing_if = "SavedGlobals::is_empty")]
+    globals: SavedGlobals,
     set_aside: u64,
     failed_steps: Vec<usize>,
     pub rows_done: u64,
@@ -57,7 +60,10 @@ impl Cx<'_> {
         }
         self.settle()?;
         self.check_stop()?;
+        self.sync_files().map_err(|error| self.failed_commit(error, last.as_ref()))?;
+        let mut globals = SavedGlobals::default();
         if self.code.restartable {
+            globals = self.save_globals().map_err(|error| self.failed_commit(error, last.as_ref()))?;
             for (slot, info) in self.code.slots.iter().enumerate().filter(|(_, info)| info.transient) {
                 self.state.set(slot, info.field.initial());
             }
@@ -69,6 +75,7 @@ impl Cx<'_> {
             // The slots before these are the run's own, which it knows without a checkpoint.
             state: self.save_fields(System::SqlRows.slot()..self.code.slots.len()),
             frozen: self.state.frozen.iter().map(|(key, value)| (key.clone(), as_text(value))).collect(),
+            globals,
             set_aside: self.set_aside,
             failed_steps: self.failed_steps.clone(),
             rows_done: self.rows_done,
@@ -128,6 +135,7 @@ impl Cx<'_> {
         self.trace_position(entry, &checkpoint.position)?;
         self.restore_fields(&checkpoint.state)?;
         self.read_state_tables()?;
+        self.restore_globals(&checkpoint.globals)?;
         self.state.frozen = checkpoint.frozen.iter().map(|(key, text)| (key.clone(), text.as_deref().into())).collect();
         (self.set_aside, self.rows_done) = (checkpoint.set_aside, checkpoint.rows_done);
         self.failed_steps.clone_from(&checkpoint.failed_steps);

@@ -5,11 +5,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use backshift_definitions::{Field, Name, Span, Spanned};
+use backshift_peoplecode::{Image, Script};
 use backshift_sql::meta::{Binding, Expanded, Place, Scope, Slot, System, Template};
 use backshift_sql::{Record, TableName};
 
 use crate::ports::Stylesheet;
-use crate::{Message, Native};
+use crate::{Level, Message, Native};
 
 pub type Block = Rc<[Op]>;
 
@@ -18,6 +19,12 @@ pub struct StatementId(pub(crate) usize);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RoutineId(pub(crate) usize);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Actor {
+    Statement(StatementId),
+    Script(usize),
+}
 
 #[derive(Clone)]
 pub enum Op {
@@ -33,6 +40,7 @@ pub enum Op {
     DynamicCall(Rc<DynamicCall>),
     Log(Rc<Message>),
     Native(Rc<NativeCall>),
+    Script(Rc<ScriptCall>),
     Xslt(Rc<XsltCall>),
 }
 
@@ -146,6 +154,37 @@ pub struct NativeCall {
     pub on_return: Reaction,
 }
 
+pub struct ScriptCall {
+    pub id: usize,
+    pub place: Rc<Place>,
+    pub span: Span,
+    pub scope: Rc<Scope>,
+    pub script: Script,
+    pub on_error: OnError,
+    pub on_return: Reaction,
+    /// The linker's own name for the calling context.
+    pub caller: usize,
+}
+
+/// A program that a script calls.
+pub struct Entry {
+    pub call: Call,
+    pub resets: Resets,
+    pub scope: Rc<Scope>,
+    /// Each with whether it is required.
+    pub params: Vec<(Binding, bool)>,
+}
+
+/// Messages by set and number.
+pub type Catalog = BTreeMap<(Name, Name), (Arc<str>, Level)>;
+
+/// What scripts can ask about their project and their run.
+#[derive(Default)]
+pub struct Facts {
+    pub messages: Arc<Catalog>,
+    pub market: String,
+}
+
 pub struct XsltCall {
     pub place: Rc<Place>,
     pub span: Span,
@@ -154,7 +193,7 @@ pub struct XsltCall {
     pub on_error: OnError,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Role {
     Sql,
     When,
@@ -162,9 +201,20 @@ pub enum Role {
     Select,
     Reselect,
     Until,
+    Script,
+    /// A script's query of which only the first row is wanted.
+    Lookup,
 }
 
 impl Role {
+    pub(crate) fn of_script(wants_first_row: bool) -> Self {
+        if wants_first_row { Self::Lookup } else { Self::Script }
+    }
+
+    pub fn is_script(self) -> bool {
+        matches!(self, Self::Script | Self::Lookup)
+    }
+
     /// The key that it is written under.
     pub fn key(self) -> &'static str {
         match self {
@@ -173,6 +223,7 @@ impl Role {
             Self::While => "do_while",
             Self::Select | Self::Reselect => "do_select",
             Self::Until => "do_until",
+            Self::Script | Self::Lookup => "sql at line",
         }
     }
 }
@@ -182,7 +233,7 @@ pub struct Statement {
     pub scope: Rc<Scope>,
     pub place: Rc<Place>,
     pub role: Role,
-    /// Its place among the step's statements of this role, from 1.
+    /// Its place among the step's statements of this role, from 1. For a script's, its line.
     pub number: usize,
     pub on_error: OnError,
     /// The result columns that a loop is ordered by.
@@ -210,6 +261,11 @@ pub struct Code {
     pub(crate) statements: Vec<Rc<Statement>>,
     pub(crate) routines: Vec<Rc<Routine>>,
     pub(crate) slots: Vec<SlotInfo>,
+    pub image: Image,
+    scripts: usize,
+    pub facts: Facts,
+    /// That of the program that is run.
+    pub scope: Rc<Scope>,
     /// The records whose fields are also kept in their table while the run is unfinished.
     pub state_tables: Vec<(Arc<Record>, Vec<Binding>)>,
     /// The temporary records in use, and the table that this run has for each.
@@ -228,6 +284,10 @@ impl Default for Code {
             statements: Vec::new(),
             routines: Vec::new(),
             slots: slots.map(|field| SlotInfo { name: field.name.clone(), field, transient: false }).collect(),
+            image: Image::default(),
+            scripts: 0,
+            facts: Facts::default(),
+            scope: Rc::default(),
             state_tables: Vec::new(),
             temp_tables: BTreeMap::new(),
             reads_row_count: false,
@@ -257,6 +317,12 @@ impl Code {
     pub fn add_statement(&mut self, statement: Statement) -> StatementId {
         self.statements.push(statement.into());
         StatementId(self.statements.len() - 1)
+    }
+
+    /// The `id` for a new script.
+    pub fn next_script(&mut self) -> usize {
+        self.scripts += 1;
+        self.scripts
     }
 
     pub fn statements(&self) -> impl Iterator<Item = (StatementId, &Rc<Statement>)> {
@@ -321,6 +387,7 @@ impl Op {
             | Self::DynamicCall(_)
             | Self::Log(_)
             | Self::Native(_)
+            | Self::Script(_)
             | Self::Xslt(_) => None,
         }
     }
@@ -331,9 +398,22 @@ impl Op {
             Self::Sql(Action { statement, .. }) | Self::When(statement, _) | Self::Until(statement) => Some(*statement),
             Self::Repeat(repeat) => repeat.test,
             Self::Each(each) => Some(each.query),
-            Self::Step(_) | Self::Call(_) | Self::DynamicCall(_) | Self::Log(_) | Self::Native(_) | Self::Xslt(_) => {
-                None
-            }
+            Self::Step(_)
+            | Self::Call(_)
+            | Self::DynamicCall(_)
+            | Self::Log(_)
+            | Self::Native(_)
+            | Self::Script(_)
+            | Self::Xslt(_) => None,
+        }
+    }
+
+    /// What the op itself does, if that can be batched.
+    pub(crate) fn actor(&self) -> Option<Actor> {
+        if let Self::Script(call) = self {
+            Some(Actor::Script(call.id))
+        } else {
+            self.statement().map(Actor::Statement)
         }
     }
 

@@ -87,7 +87,7 @@ impl State {
                 // A checkpoint brings it back as text.
                 Some(binding.field.fit(frozen.clone()).unwrap_or(frozen))
             }
-            Source::Now(_) | Source::Env(_) | Source::Uuid => None,
+            Source::Now(_) | Source::Env(_) | Source::Uuid | Source::Argument(..) => None,
         }
     }
 }
@@ -110,13 +110,16 @@ impl Cx<'_> {
 
     #[cold]
     fn compile_and_keep(&mut self, id: StatementId) -> Result<Rc<Compiled>> {
-        self.settle()?;
-        let statement = self.code.statement(id).clone();
-        let compiled = self.expand(&statement, true).and_then(|expanded| self.prepare(&statement, expanded));
-        let compiled = Rc::new(compiled.map_err(|error| self.blame(error, &statement))?);
+        let compiled = self.compile(&self.code.statement(id).clone())?;
         self.compiled.resize(self.code.statements.len(), None);
         self.compiled[id.0] = Some(compiled.clone());
         Ok(compiled)
+    }
+
+    pub(crate) fn compile(&mut self, statement: &Rc<Statement>) -> Result<Rc<Compiled>> {
+        self.settle()?;
+        let compiled = self.expand(statement, true).and_then(|expanded| self.prepare(statement, expanded));
+        compiled.map(Rc::new).map_err(|error| self.blame(error, statement))
     }
 
     /// Without `live`, pasted text is left as a gap.
@@ -142,9 +145,18 @@ impl Cx<'_> {
             return Ok(());
         }
         let is_utility = expanded.verb == Verb::Utility;
+        let has_arguments = expanded.parameters.iter().any(|source| matches!(source, Source::Argument(..)));
+        let guesses_types = has_arguments && self.db.pipeline().is_some();
         match self.prepare(&statement, expanded) {
             // What DDL names may exist only once the steps before it have run.
             Err(error) if is_utility && error.kind == Kind::Action && !is_syntax_error(&error.message) => Ok(()),
+            // The types of a script's arguments are known only when it runs.
+            Err(error)
+                if guesses_types
+                    && ["operator", "function", "type"].iter().any(|word| error.message.contains(word)) =>
+            {
+                Ok(())
+            }
             outcome => outcome.map(drop),
         }
     }
@@ -154,7 +166,7 @@ impl Cx<'_> {
         let selects = expanded.targets.is_some();
         let strict = role == Role::Sql && selects && statement.scope.conventions == Conventions::Standard;
         let row_limit = match role {
-            Role::Select => None,
+            Role::Select | Role::Script => None,
             // Its rows are not read, but functions in it must run for each.
             Role::Sql if !selects => None,
             _ => Some(1 + usize::from(strict)),
@@ -186,7 +198,7 @@ impl Cx<'_> {
                 columns.len()
             )));
         }
-        if role != Role::Sql && columns.is_empty() {
+        if role != Role::Sql && !role.is_script() && columns.is_empty() {
             return Err(Error::fatal(format!("`{}` needs a statement that returns rows", role.key())));
         }
         let key = statement.key.iter().map(|name| {
@@ -207,13 +219,20 @@ impl Cx<'_> {
             None if ordered_by_key => prepared = Some(prepare(&sql)?),
             None => {}
         }
-        if is_query && row_limit.is_some() && self.loops > 0 && self.options.batching == Batching::On {
+        if is_query
+            && row_limit.is_some()
+            && (self.loops > 0 || role.is_script())
+            && self.options.batching == Batching::On
+        {
             prepared.iter().try_for_each(|prepared| self.db.remember_answers(prepared))?;
         }
         let is_bare = is_query && selects && self.batches() && !has_phrase(&sql, dialect, &["FROM"]);
         let sums = is_bare.then(|| Sums::of(&Parsed::new(&sql, dialect).ok()?, &types)).flatten();
-        let action =
-            if statement.number > 1 { format!("{} {}", role.key(), statement.number) } else { role.key().to_owned() };
+        let action = if statement.number > 1 || role.is_script() {
+            format!("{} {}", role.key(), statement.number)
+        } else {
+            role.key().to_owned()
+        };
         Ok(Compiled {
             statement: statement.clone(),
             pasted: expanded.pasted.iter().filter_map(|source| self.state.value_of(source)).collect(),
@@ -235,6 +254,7 @@ impl Cx<'_> {
         self.db.forget_catalog();
         self.compiled.clear();
         self.native_statements.clear();
+        self.scripts.forget_compiled();
         self.planner.forget();
     }
 }

@@ -15,6 +15,7 @@ use crate::compile::Compiled;
 use crate::pipeline::Pending;
 use crate::ports::{Journal, Linker, Observer};
 use crate::position::{Frame, Mark};
+use crate::script::Scripts;
 use crate::spool::Spool;
 use crate::state::{State, fitted};
 use crate::{Code, Error, Kind, Ledger, Level, Line, Locations, Result, TransformData};
@@ -43,6 +44,8 @@ pub struct Options {
     pub stop: Arc<AtomicBool>,
     pub observer: Arc<dyn Observer>,
     pub locations: Locations,
+    /// All the work will be rolled back, so nothing else may be changed.
+    pub dry_run: bool,
 }
 
 impl Default for Options {
@@ -55,6 +58,7 @@ impl Default for Options {
             stop: Arc::default(),
             observer: Arc::new(()),
             locations: Locations::default(),
+            dry_run: false,
         }
     }
 }
@@ -70,6 +74,7 @@ pub struct Cx<'a> {
 
     pub(crate) state: State,
     pub(crate) transform_data: Option<TransformData>,
+    pub(crate) scripts: Scripts,
     pub(crate) frames: Vec<Frame>,
     /// The part of a restart's position that has not been entered yet.
     pub(crate) resume: VecDeque<Mark>,
@@ -102,6 +107,8 @@ pub struct Cx<'a> {
     pub(crate) planner: Planner,
     pub(crate) pending: VecDeque<Pending>,
     pub(crate) pending_bytes: usize,
+    /// Those of the script's statement that is being run.
+    pub(crate) arguments: Row,
     /// Buffers that save an allocation for each statement.
     pub(crate) bound: Row,
     pub(crate) found: Row,
@@ -123,6 +130,7 @@ impl<'a> Cx<'a> {
             linker: None,
             state,
             transform_data: None,
+            scripts: Scripts::default(),
             frames: Vec::new(),
             resume: VecDeque::new(),
             tentative_lines: Spool::default(),
@@ -144,6 +152,7 @@ impl<'a> Cx<'a> {
             planner: Planner::default(),
             pending: VecDeque::new(),
             pending_bytes: 0,
+            arguments: Row::new(),
             bound: Row::new(),
             found: Row::new(),
             lap: Instant::now(),
@@ -191,14 +200,14 @@ impl<'a> Cx<'a> {
         }
     }
 
-    /// Does `work` whole or not at all: its writes, its changes to the state and the message, and its log lines.
+    /// Does `work` whole or not at all: its writes, its log lines, and its changes to the state, the globals and the message.
     ///
     /// The outer error is one that the attempt cannot contain.
     pub(crate) fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Result<T>> {
         self.settle()?;
         self.db.savepoint()?;
         let before = (self.state.clone(), self.set_aside, self.commit_wanted, self.failed_steps.clone());
-        let transform_data = self.transform_data.clone();
+        let (transform_data, globals) = (self.transform_data.clone(), self.scripts.session.savepoint());
         let (frames, lines) = (self.frames.len(), self.tentative_lines.mark());
         let depths = (self.savepoints, self.holds, self.loops, self.calls, self.in_batch);
         self.savepoints += 1;
@@ -208,7 +217,10 @@ impl<'a> Cx<'a> {
         let outcome = self.settle().and(outcome).map_err(|error| self.without_values_if_secret(error));
         (self.savepoints, self.holds, self.loops, self.calls, self.in_batch) = depths;
         match &outcome {
-            Ok(_) => self.db.release()?,
+            Ok(_) => {
+                self.db.release()?;
+                self.scripts.session.release(globals);
+            }
             Err(error) if matches!(error.kind, Kind::Action | Kind::Abort | Kind::Fatal) => {
                 // If it cannot be undone, the error stands, and nothing may go on from it.
                 self.db.undo().map_err(|lost| match Error::from(lost) {
@@ -217,6 +229,7 @@ impl<'a> Cx<'a> {
                 })?;
                 (self.state, self.set_aside, self.commit_wanted, self.failed_steps) = before;
                 self.transform_data = transform_data;
+                self.scripts.session.undo(globals);
                 self.state.grow(&self.code);
                 self.frames.truncate(frames);
                 self.tentative_lines.truncate(lines)?;

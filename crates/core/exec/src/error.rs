@@ -34,6 +34,9 @@ pub struct Failure {
     pub line: Option<usize>,
     /// `PROGRAM.SECTION.STEP`.
     pub step: Option<String>,
+    /// In a script, each function's place, from the innermost call outwards.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<String>,
     pub statement: Option<String>,
     /// The bound values, as `FIELD = value`.
     pub values: Vec<String>,
@@ -67,8 +70,9 @@ enum Wording {
 impl Error {
     pub fn new(kind: Kind, message: impl fmt::Display) -> Self {
         let message = message.to_string().replace('\0', "\u{fffd}");
-        let (file, line, step, statement, values, rows, hint) = Default::default();
-        let failure = Failure { kind, message, file, line, step, statement, values, rows, hint, critical: false };
+        let (file, line, step, calls, statement, values, rows, hint) = Default::default();
+        let failure =
+            Failure { kind, message, file, line, step, calls, statement, values, rows, hint, critical: false };
         Self(Box::new(Details { failure, wording: Wording::Own, is_duplicate_key: false }))
     }
 
@@ -186,6 +190,7 @@ impl fmt::Display for Failure {
         if let (Some(file), Some(line)) = (&self.file, self.line) {
             detail("at", &format!("{file}:{line}"))?;
         }
+        self.calls.iter().try_for_each(|call| detail("call", call))?;
         self.step.iter().try_for_each(|step| detail("step", step))?;
         self.rows.iter().try_for_each(|row| detail("row", row))?;
         self.statement.iter().try_for_each(|statement| detail("statement", statement))?;

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
+use backshift_peoplecode::Touch;
 use backshift_sql::script::Verb;
 use serde::{Deserialize, Serialize};
 
 use crate::batch::Verdicts;
-use crate::code::{Block, Call, Op, RoutineId, StatementId};
+use crate::code::{Actor, Block, Call, Op, RoutineId, StatementId};
 use crate::{Cx, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -75,7 +76,7 @@ impl Cx<'_> {
             let own_loop = match op {
                 _ if self.db.pipeline().is_none() => None,
                 Op::Each(each) => match (around, self.plan(each)?) {
-                    (Around::Batched(slow), _) if !slow.contains_key(&each.query) => None,
+                    (Around::Batched(slow), _) if !slow.contains_key(&Actor::Statement(each.query)) => None,
                     (_, Ok(plan)) => Some(Around::Batched(plan.verdicts.clone())),
                     (_, Err(reason)) => Some(Around::Unbatched(reason)),
                 },
@@ -117,7 +118,7 @@ impl Cx<'_> {
         let reason = match around {
             Around::NoLoop => return None,
             Around::Unbatched(reason) => reason,
-            Around::Batched(slow) => match op.statement().and_then(|id| slow.get(&id)) {
+            Around::Batched(slow) => match op.actor().and_then(|actor| slow.get(&actor)) {
                 Some(reason) => reason,
                 None => return Some((Tier::Vectorised, None)),
             },
@@ -127,6 +128,10 @@ impl Cx<'_> {
                 let statement = self.code.statement(action.statement).clone();
                 self.expand(&statement, false)
                     .map_or(true, |expanded| expanded.verb != Verb::Write || action.needs_answer(&expanded))
+            }
+            Op::Script(call) => {
+                let touches = self.code.image.touches(&call.script, &call.scope);
+                touches.iter().any(|touched| matches!(touched.touch, Touch::Query(_, has_outputs) if has_outputs || touched.setting.guarded))
             }
             Op::When(..) | Op::Until(_) | Op::Native(_) | Op::Xslt(_) => true,
             _ => false,

@@ -154,12 +154,7 @@ impl Cx<'_> {
         frame.in_pass = false;
         frame.progress.passes += count;
         let passes = frame.progress.passes;
-        self.passes += count;
-        // A plan made while a table was empty scans it, which makes a loop that fills the table quadratic.
-        if self.passes >= self.plan_again_at {
-            self.plan_again_at = self.passes * 2;
-            self.db.pipeline().into_iter().for_each(|pipeline| pipeline.plan_again());
-        }
+        self.count_passes(count);
         if self.loops == 1 {
             self.rows_done += count;
             if let Some(remaining) = remaining
@@ -171,6 +166,16 @@ impl Cx<'_> {
         let due =
             commit_every.is_some_and(|every| passes.is_multiple_of(every)) && (remaining != Some(0) || self.loops > 1);
         if due || self.commit_wanted { self.commit(None) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(crate) fn count_passes(&mut self, count: u64) {
+        self.passes += count;
+        // A plan made while a table was empty scans it, which makes a loop that fills the table quadratic.
+        if self.passes >= self.plan_again_at {
+            self.plan_again_at = self.passes * 2;
+            self.db.pipeline().into_iter().for_each(|pipeline| pipeline.plan_again());
+        }
     }
 
     fn report_progress(&self, remaining: u64) {

@@ -1,6 +1,7 @@
 //! What running code needs from the layers above it.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::atomic::AtomicBool;
 
 use backshift_db::Db;
@@ -10,7 +11,7 @@ use backshift_documents::xslt;
 use backshift_sql::meta::Place;
 use backshift_value::Value;
 
-use crate::code::Call;
+use crate::code::{Call, Entry};
 use crate::{Checkpoint, Code, Ledger, Line, Result};
 
 /// The durable side of a run. Code without one never commits.
@@ -25,6 +26,8 @@ pub trait Journal {
 /// Compiles the target of a dynamic call.
 pub trait Linker {
     fn link(&mut self, code: &mut Code, caller: usize, program: &str, section: &str) -> Result<Call>;
+    /// Compiles a program that a script calls.
+    fn link_program(&mut self, code: &mut Code, caller: usize, program: &str) -> Result<Rc<Entry>>;
     /// Gives a table to each temporary record in the code that has none.
     fn provide_temp_tables(&mut self, db: &mut Db, code: &mut Code) -> Result<()>;
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use backshift_db::Row;
 use backshift_definitions::Name;
+use backshift_peoplecode::Position;
 use backshift_sql::meta::Place;
 use serde::{Deserialize, Serialize};
 
@@ -63,6 +64,7 @@ pub(crate) struct LoopFrame {
 #[derive(Clone, Default)]
 pub(crate) struct Whereabouts {
     passes: Vec<Pass>,
+    calls: Vec<Rc<Position>>,
     critical: bool,
 }
 
@@ -77,6 +79,7 @@ struct Pass {
 impl Whereabouts {
     pub fn describe(&self, mut error: Error) -> Error {
         error.critical = self.critical;
+        error.calls.extend(self.calls.iter().map(|position| position.text.clone()));
         for Pass { place, number, query, row } in &self.passes {
             let values = query.as_ref().map(|query| identity(query, row)).filter(|values| !values.is_empty());
             error.rows.push(format!(
@@ -151,7 +154,8 @@ impl Mark {
 
 impl Cx<'_> {
     pub(crate) fn whereabouts(&self) -> Whereabouts {
-        let (mut whereabouts, mut place) = (Whereabouts::default(), None);
+        let (mut whereabouts, mut place) =
+            (Whereabouts { calls: self.scripts.calls.clone(), ..Whereabouts::default() }, None);
         // A batch's errors are never reported.
         for frame in self.frames.iter().filter(|_| !self.in_batch) {
             match (frame, place) {

@@ -1,5 +1,6 @@
 //! Running one statement for the current state.
 
+use std::rc::Rc;
 use std::time::Instant;
 
 use backshift_db::{Row, Sink};
@@ -7,7 +8,6 @@ use backshift_sql::meta::{Binding, Source, System};
 use backshift_sql::script::Verb;
 use backshift_value::{FieldType, Value};
 
-use crate::blame::shown_values;
 use crate::code::{Action, Flow, OnError, Reaction, StatementId};
 use crate::compile::Compiled;
 use crate::position::Frame;
@@ -74,16 +74,12 @@ impl Cx<'_> {
     #[inline]
     fn run_action(&mut self, action: &Action) -> Result<Flow> {
         let compiled = self.compiled(action.statement)?;
-        if let Some(prepared) = &compiled.prepared
-            && self.loops > 0
+        if self.loops > 0
             && compiled.expanded.verb == Verb::Write
             && !action.needs_answer(&compiled.expanded)
             && self.batches()
         {
-            self.bind(&compiled)?;
-            let (bound, whereabouts) = (std::mem::take(&mut self.bound), self.whereabouts());
-            self.charge(&compiled, 1, 0, Tier::Pipelined);
-            self.send(&compiled, prepared, bound, Some(whereabouts))?;
+            self.send_for_row(&compiled)?;
             self.step_counters(&compiled)?;
             return Ok(Flow::Next);
         }
@@ -95,13 +91,30 @@ impl Cx<'_> {
         self.state.set_int(System::SqlRows.slot(), count as i64);
         if let Some(start) = &compiled.expanded.thaws {
             self.state.frozen.retain(|key, _| !key.starts_with(start));
-        } else if compiled.expanded.verb == Verb::Utility && !keeps_schema(&compiled.sql) {
-            self.forget_compiled();
+        } else {
+            self.note_schema_change(&compiled);
         }
         if count > 0 {
             Ok(Flow::Next)
         } else {
             no_rows(&compiled, action).map_err(|error| self.blame_with_values(error, &compiled))
+        }
+    }
+
+    /// Sends a write for the current state, and does not wait.
+    #[inline]
+    pub(crate) fn send_for_row(&mut self, compiled: &Rc<Compiled>) -> Result<()> {
+        let Some(prepared) = &compiled.prepared else { return Ok(()) };
+        self.bind(compiled)?;
+        let (bound, whereabouts) = (std::mem::take(&mut self.bound), self.whereabouts());
+        self.charge(compiled, 1, 0, Tier::Pipelined);
+        self.send(compiled, prepared, bound, Some(whereabouts))
+    }
+
+    #[inline]
+    pub(crate) fn note_schema_change(&mut self, compiled: &Compiled) {
+        if compiled.expanded.verb == Verb::Utility && !keeps_schema(&compiled.sql) {
+            self.forget_compiled();
         }
     }
 
@@ -193,10 +206,11 @@ impl Cx<'_> {
         let count =
             outcome.map_err(|error| self.blame(self.refusal(error, compiled, &self.bound), &compiled.statement))?;
         self.trace(|| {
-            let values = shown_values(compiled, &self.bound);
+            let values = self.shown_values(compiled, &self.bound);
             let sql = compiled.statement.template.source().split_whitespace().collect::<Vec<_>>().join(" ");
             let took = self.lap.elapsed().as_secs_f64() * 1000.0;
-            format!("  {}: {sql} [{}] {count} rows, {took:.2} ms", compiled.statement.role.key(), values.join(", "))
+            let key = if compiled.statement.role.is_script() { "peoplecode" } else { compiled.statement.role.key() };
+            format!("  {key}: {sql} [{}] {count} rows, {took:.2} ms", values.join(", "))
         });
         Ok(count)
     }
@@ -223,6 +237,7 @@ impl Cx<'_> {
         match source {
             Source::Field(_) | Source::Frozen(..) => Ok(self.state.value_of(source).unwrap_or_default()),
             Source::Now(field_type) => field_type.fit(self.db.local_now().into()).map_err(Error::fatal),
+            Source::Argument(marker, _) => Ok(self.arguments.get(*marker).cloned().unwrap_or_default()),
             Source::Uuid => Ok(uuid::Uuid::new_v4().to_string().into()),
             Source::Env(name) => std::env::var(name).map(Value::from).map_err(|_| {
                 Error::fatal(format!("the environment variable `{name}` is not set, or is not text"))

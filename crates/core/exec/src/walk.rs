@@ -1,5 +1,6 @@
 //! Running ops one after another for one state. This defines what every op means.
 
+use backshift_definitions::Span;
 use backshift_sql::meta::System;
 
 use crate::code::{Call, DynamicCall, Flow, Op, Resets, Routine, Step};
@@ -17,7 +18,8 @@ impl Cx<'_> {
     pub fn run_routine(&mut self, entry: &Call) -> Result<()> {
         let outcome = self.call(entry);
         // A write that was sent before the error is the earlier failure.
-        self.settle().and(outcome).map(drop).map_err(|error| self.without_values_if_secret(error))
+        self.settle().and(outcome).map_err(|error| self.without_values_if_secret(error))?;
+        self.sync_files()
     }
 
     pub(crate) fn block(&mut self, ops: &[Op]) -> Result<Flow> {
@@ -48,6 +50,7 @@ impl Cx<'_> {
                     self.log(message.level, text).map(|()| Flow::Next)?
                 }
                 Op::Native(call) => self.native(call)?,
+                Op::Script(call) => self.script(call)?,
                 Op::Xslt(call) => self.xslt(call)?,
             };
             if flow != Flow::Next {
@@ -77,7 +80,7 @@ impl Cx<'_> {
         Ok(if flow == Flow::Break { Flow::Break } else { Flow::Next })
     }
 
-    fn call(&mut self, call: &Call) -> Result<Flow> {
+    pub(crate) fn call(&mut self, call: &Call) -> Result<Flow> {
         let routine = self.code.routine(call.routine).clone();
         if self.calls >= MAX_CALL_DEPTH {
             let mut error = Error::fatal(format!("sections call each other more than {MAX_CALL_DEPTH} levels deep"))
@@ -128,18 +131,23 @@ impl Cx<'_> {
         }
         self.settle()?;
         let target = self.link(call, &program, &section)?;
+        self.provide_temp_tables(&format!("{program}.{section}"), &call.span)?;
+        self.call(&target)
+    }
+
+    /// For a callee that has only now been linked.
+    pub(crate) fn provide_temp_tables(&mut self, callee: &str, call: &Span) -> Result<()> {
         if self.code.temp_tables.values().any(Option::is_none)
             && let Some(linker) = &mut self.linker
         {
             // A savepoint could take the table back while the code still names it.
             if self.savepoints > 0 {
-                let error =
-                    Error::fatal(format!("{program}.{section} needs temporary tables that this run does not have"));
-                return Err(error.with_hint("list them in the calling program's `temp_tables`").at(&call.span));
+                let error = Error::fatal(format!("{callee} needs temporary tables that this run does not have"));
+                return Err(error.with_hint("list them in the calling program's `temp_tables`").at(call));
             }
             linker.provide_temp_tables(self.db, &mut self.code)?;
         }
-        self.call(&target)
+        Ok(())
     }
 
     pub(crate) fn link(&mut self, call: &DynamicCall, program: &str, section: &str) -> Result<Call> {

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use crate::code::ByName;
 use crate::host::{Env, Reply, Request};
 use crate::{Result, Val};
 
@@ -48,6 +49,8 @@ pub enum Reach {
 pub enum Run {
     Immediate(Immediate),
     Yielding(Yielding),
+    /// The interpreter does it itself.
+    ByName(ByName),
 }
 
 /// A function, a method, or a `%Name`.

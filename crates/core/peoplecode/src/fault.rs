@@ -5,6 +5,7 @@ use std::fmt;
 use backshift_value::ValueError;
 
 use crate::Val;
+use crate::code::Site;
 
 pub type Result<T, E = Fault> = std::result::Result<T, E>;
 
@@ -31,14 +32,32 @@ pub(crate) struct Details {
     pub hint: Option<String>,
     /// What the script threw.
     pub thrown: Option<Val>,
+    pub calls: Vec<Site>,
 }
 
 impl Fault {
     /// The message must quote no data: see [`Fault::about`].
     #[cold]
     pub fn new(message: impl fmt::Display) -> Self {
-        let message = message.to_string();
-        Self(Box::new(Details { gravity: Gravity::Exception, subject: None, message, hint: None, thrown: None }))
+        let (message, (subject, hint, thrown, calls)) = (message.to_string(), Default::default());
+        Self(Box::new(Details { gravity: Gravity::Exception, subject, message, hint, thrown, calls }))
+    }
+
+    pub(crate) fn thrown(exception: Val) -> Self {
+        let mut fault = Self::new("");
+        fault.0.thrown = Some(exception);
+        fault
+    }
+
+    /// The same fault, in the place of another.
+    pub(crate) fn at(mut self, other: &Self) -> Self {
+        self.0.calls.clone_from(&other.0.calls);
+        self
+    }
+
+    /// Where it happened, from the innermost call outwards.
+    pub fn calls(&self) -> &[Site] {
+        &self.0.calls
     }
 
     /// Reads as the value followed by the words: `'abc'` `is not a number`.
@@ -47,7 +66,7 @@ impl Fault {
         Self::new(words).with_subject(value.describe())
     }
 
-    fn with_subject(mut self, subject: String) -> Self {
+    pub(crate) fn with_subject(mut self, subject: String) -> Self {
         self.0.subject = Some(subject);
         self
     }
@@ -91,5 +110,13 @@ impl From<ValueError> for Fault {
             ValueError::DoesNotFit { value, target } => Self::new(format!("does not fit {target}")).with_subject(value),
             other => Self::new(other),
         }
+    }
+}
+
+/// A message and the next step.
+impl From<(String, Option<String>)> for Fault {
+    #[cold]
+    fn from((message, hint): (String, Option<String>)) -> Self {
+        Self::new(message).with_hint(hint)
     }
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use backshift_definitions::{Conventions, Field, Name};
+use backshift_documents::xml::Document;
 use backshift_sql::meta::{Binding, Scope};
 use backshift_value::Value;
 use foldhash::HashMap;
@@ -29,9 +30,15 @@ pub trait Host {
     fn message(&self, set: &str, number: &str) -> Option<(Arc<str>, Level)>;
     /// The place of a file, which is inside the project or one of its locations.
     fn locate(&self, written: &str, for_writing: bool) -> Result<PathBuf>;
+    /// Fails in a dry run, which must do nothing that a rollback would not undo.
+    fn allow_lasting_effects(&self) -> Result<()>;
     /// `%DbName`, `%AeProgram` and the like.
     fn fact(&self, fact: Fact) -> String;
-    /// Whether a message must not quote a value, since it may be a sensitive one.
+    /// The message of a transform program.
+    fn transform_document(&mut self) -> Result<Arc<Document>>;
+    /// Its status, after setting it if a new one is given.
+    fn transform_status(&mut self, new: Option<i64>) -> Result<i64>;
+    /// Whether any field within reach is sensitive.
     fn has_secrets(&self) -> bool;
     fn is_interrupted(&self) -> bool;
 }
@@ -152,6 +159,11 @@ impl<'e> Env<'e> {
     #[inline]
     pub fn array(&mut self, items: impl Into<std::collections::VecDeque<Val>>) -> Val {
         self.session.heap.array(items)
+    }
+
+    /// Whether a message must not quote a value, since it may be a secret.
+    pub fn hides_values(&self) -> bool {
+        self.host.has_secrets() || self.session.has_read_environment
     }
 
     #[inline]

@@ -1,20 +1,39 @@
-//! PeopleCode.
+//! PeopleCode: its parser, its compiler, its interpreter and its library.
+//!
+//! An [`Image`] compiles scripts once, with their names resolved. A [`Machine`] runs one until it ends or needs
+//! something of the engine. Nothing here talks to a database.
 
 pub mod builtin;
+mod code;
+mod compile;
 mod fault;
 pub mod heap;
 pub mod host;
+mod image;
 pub mod library;
+mod machine;
+mod members;
 pub mod operators;
 pub mod query;
+mod saved;
 mod session;
+mod source;
 pub mod syntax;
 mod text;
+mod touches;
 pub mod types;
+mod unsupported;
 mod value;
 
+pub use code::Site;
 pub use fault::{Fault, Gravity, Result};
 pub use host::Env;
+pub use image::{Image, Position, Script};
+pub use library::messages::message_pieces;
+pub use machine::{Machine, Step};
+pub use saved::SavedGlobals;
 pub use session::{Savepoint, Session};
+pub use source::{Shelf, Source};
 pub use text::{MAX_TEXT_BYTES, Str};
+pub use touches::{Setting, Touch, Touched};
 pub use value::{Address, Definition, Val};

@@ -1,13 +1,15 @@
 //! What the scripts of one run share.
 
 use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use backshift_definitions::Name;
 use foldhash::HashMap;
 
 use crate::heap::{self, Heap};
 use crate::query::Query;
-use crate::{Result, Str, Val, library};
+use crate::{Image, Result, Str, Val, library};
 
 /// Scripts that build a new statement for each row must not fill the memory with them.
 const MAX_CACHED_QUERIES: usize = 1024;
@@ -16,6 +18,8 @@ const MAX_CACHED_QUERIES: usize = 1024;
 pub struct Session {
     /// By their place in the image. They come before the heap, which frees what they leave.
     pub(crate) globals: Vec<Val>,
+    /// What a checkpoint has brought back. Code that a dynamic call links later may be the first to declare one.
+    pub(crate) unclaimed: BTreeMap<Name, Val>,
     stores: HashMap<TypeId, Box<dyn Any>>,
     pub heap: Heap,
     queries: HashMap<Str, Rc<Query>>,
@@ -24,6 +28,7 @@ pub struct Session {
     pub checkpoints: u64,
     /// The process's memory when it was first looked at.
     pub(crate) memory_at_start: Option<usize>,
+    pub has_read_environment: bool,
 }
 
 /// The globals and their objects as they were when a savepoint began.
@@ -33,6 +38,14 @@ pub struct Savepoint {
 }
 
 impl Session {
+    #[inline(always)]
+    pub(crate) fn global(&mut self, image: &Image, index: u32) -> &mut Val {
+        crate::machine::grown(&mut self.globals, index, |index| {
+            let global = &image.globals[index];
+            self.unclaimed.get(&global.name).cloned().unwrap_or_else(|| global.declared.initial())
+        })
+    }
+
     /// Something that a part of the library keeps for the whole run. Savepoints and checkpoints leave it alone.
     pub fn store<T: Default + 'static>(&mut self) -> &mut T {
         let store = self.stores.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));

@@ -66,6 +66,12 @@ impl Val {
         }
     }
 
+    /// A clone that is quick for integers.
+    #[inline(always)]
+    pub fn copy(&self) -> Self {
+        if let Self::Int(whole) = self { Self::Int(*whole) } else { self.clone() }
+    }
+
     pub fn object(object: impl Object) -> Self {
         Self::Object(Rc::new(object))
     }
@@ -258,7 +264,9 @@ impl Val {
             Self::Empty(scalar) => format!("an empty {}", scalar.name()),
             Self::Text(text) => Value::from(&text[..text.floor_char_boundary(1000)]).quoted(),
             Self::Array(_) => "an array".into(),
-            Self::Instance(cells) => format!("an object of the class {}", cells.class().map_or("", |class| &class.name)),
+            Self::Instance(cells) => {
+                format!("an object of the class {}", cells.class().map_or("", |class| &class.name))
+            }
             Self::Object(object) => format!("an object of the class {}", object.class().name),
             Self::Definition(definition) => format!("{}.{}", definition.kind, definition.name),
             Self::Variable(..) => "a variable".into(),

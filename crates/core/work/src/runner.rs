@@ -129,6 +129,7 @@ impl Worker<'_> {
         let mut options = Options {
             stop: self.watch.stop_flag(),
             share: (instance.share, self.request.parallel),
+            dry_run: self.request.dry_run,
             ..self.options.clone()
         };
         let mut retries = 0;

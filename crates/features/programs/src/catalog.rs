@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use backshift_db::Db;
-use backshift_definitions::{Conventions, Diagnostics, Folder, Name};
+use backshift_definitions::{Conventions, Diagnostics, Folder, Name, Text};
+use backshift_exec::code::Catalog;
 use backshift_exec::{Native, Result, delete_state_row};
+use backshift_peoplecode::Shelf;
 use backshift_sql::{Dictionary, RecordKind};
 
-use crate::{MessageSetDef, Program, ProgramDef};
+use crate::packages::shelve;
+use crate::{MessageSetDef, PackageDef, Program, ProgramDef};
 
 /// The Rust handlers that a host has registered.
 pub type Natives = BTreeMap<Name, Native>;
@@ -16,20 +19,31 @@ pub type Natives = BTreeMap<Name, Native>;
 pub struct Programs {
     pub(crate) programs: BTreeMap<Name, Program>,
     pub(crate) message_sets: BTreeMap<Name, MessageSetDef>,
+    /// The same texts, as scripts look them up.
+    pub(crate) messages: Arc<Catalog>,
+    pub(crate) shelf: Arc<Shelf>,
     pub dictionary: Arc<Dictionary>,
+}
+
+/// The definitions that programs are made of.
+pub struct Written {
+    pub programs: Vec<ProgramDef>,
+    pub message_sets: Vec<MessageSetDef>,
+    pub packages: Vec<PackageDef>,
+    /// Records' PeopleCode, by `RECORD.FIELD.Event`.
+    pub libraries: BTreeMap<Name, Text>,
 }
 
 impl Programs {
     /// Completes the dictionary with what SQL can name of programs.
     pub fn resolve(
-        definitions: Vec<ProgramDef>,
-        message_sets: Vec<MessageSetDef>,
+        Written { programs, message_sets, packages, libraries }: Written,
         mut dictionary: Dictionary,
         conventions: Conventions,
         folder: &Folder,
         diagnostics: &mut Diagnostics,
     ) -> Self {
-        let programs = definitions
+        let programs = programs
             .into_iter()
             .map(|definition| Program::resolve(definition, conventions, &dictionary, folder, diagnostics));
         let programs: BTreeMap<_, _> = programs.map(|program| (program.name.value.clone(), program)).collect();
@@ -41,8 +55,10 @@ impl Programs {
             dictionary.step_texts.insert((name.clone(), section.name.value.clone()), texts.collect());
         }
         message_sets.iter().for_each(|set| set.check(diagnostics));
+        let messages = Arc::new(message_sets.iter().flat_map(MessageSetDef::texts).collect());
+        let shelf = shelve(&packages, libraries, folder, diagnostics).into();
         let message_sets = message_sets.into_iter().map(|set| (set.message_set.value.clone(), set)).collect();
-        Self { programs, message_sets, dictionary: dictionary.into() }
+        Self { programs, message_sets, messages, shelf, dictionary: dictionary.into() }
     }
 
     pub fn get(&self, name: &str) -> Option<&Program> {

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use backshift_db::Db;
-use backshift_definitions::{Diagnostic, Diagnostics};
-use backshift_exec::code::Statement;
+use backshift_definitions::{Diagnostic, Diagnostics, Severity};
+use backshift_exec::code::{OnError, Statement};
 use backshift_exec::{Code, Cx, Kind, Ledger, Options, Result};
+use backshift_peoplecode::Image;
 use backshift_sql::meta::Expansion;
 use backshift_sql::script;
 use backshift_sql::{Dialect, TableName};
@@ -50,6 +51,7 @@ impl Programs {
 
     pub fn check(&self, natives: &Natives, dialect: Dialect, diagnostics: &mut Diagnostics) {
         self.iter().for_each(|program| _ = self.link_all(program, natives, dialect, diagnostics));
+        Image::check(&self.shelf, diagnostics);
         for stylesheet in self.iter().flat_map(Program::steps).filter_map(|step| step.xslt.as_ref()) {
             stylesheet.check(diagnostics);
         }
@@ -81,10 +83,14 @@ impl Programs {
                 statement.template.expand(env).is_ok()
             };
             let statements = code.statements().filter(|(_, statement)| is_sound(statement));
-            let statements: Vec<_> = statements.map(|(id, statement)| (id, statement.template.clone())).collect();
+            let statements: Vec<_> = statements.map(|(id, statement)| (id, statement.clone())).collect();
+            let of_scripts = statements.iter().filter(|(_, statement)| statement.role.is_script());
+            let made = of_scripts.filter_map(|(_, statement)| script::ddl_target(statement.template.source(), dialect));
+            let unknown = &unknown.iter().cloned().chain(made).collect::<Vec<_>>();
             let mut ledger = Ledger::default();
             let mut cx = Cx::new(db, code, &mut ledger, Options::default());
-            for (id, template) in statements {
+            for (id, statement) in statements {
+                let template = &statement.template;
                 let error = match cx.verify(id) {
                     Ok(()) => continue,
                     Err(error) if matches!(error.kind, Kind::Fatal | Kind::Action) => error,
@@ -97,7 +103,10 @@ impl Programs {
                         .message
                         .split_once('\n')
                         .map_or((&*error.message, None), |(first, rest)| (first, Some(rest.to_owned())));
-                    let found = Diagnostic::error(&template.span(), message);
+                    // A script may never get to the statement, or expect it to fail.
+                    let may_not_matter = statement.role.is_script() && statement.on_error != OnError::Abort;
+                    let severity = if may_not_matter { Severity::Warning } else { Severity::Error };
+                    let found = Diagnostic { severity, ..Diagnostic::error(&template.span(), message) };
                     diagnostics.push(found.with_help(error.hint.clone().or(hint)));
                 }
             }

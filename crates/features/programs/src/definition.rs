@@ -112,6 +112,8 @@ pub(crate) struct StepDef {
     pub do_while: Option<Spanned<ScalarOrMap<Text, QueryDef>>>,
     /// The rest of the step runs for each row of this query.
     pub do_select: Option<Spanned<ScalarOrMap<Text, SelectDef>>>,
+    /// A script, or `{file: …}`.
+    pub peoplecode: Option<Spanned<LongText>>,
     /// The name of a Rust handler that the host has registered.
     pub native: Option<Spanned<Name>>,
     /// One statement, or a list of them.
@@ -131,7 +133,7 @@ pub(crate) struct StepDef {
     pub on_error: Option<Spanned<ErrorPolicy>>,
     /// What to do when a statement of `sql` finds or changes no row.
     pub no_rows: Option<Spanned<NoRows>>,
-    /// What to do when the handler exits.
+    /// What to do when the script or the handler exits.
     pub on_return: Option<Spanned<OnReturn>>,
     /// How many failing rows `do_select` may undo and set aside. The run then ends in `warning`.
     pub max_errors: Option<Spanned<u32>>,

@@ -1,7 +1,10 @@
 //! Message sets: numbered texts that log messages refer to.
 
+use std::sync::Arc;
+
 use backshift_definitions::{Diagnostic, Diagnostics, Entries, Name, ScalarOrMap, Spanned, Text};
 use backshift_exec::{Level, Message};
+use backshift_peoplecode::message_pieces;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -38,6 +41,13 @@ impl MessageSetDef {
         self.messages.0.iter().for_each(|(_, entry)| _ = diagnostics.take(parts(entry).0.check_whole()));
     }
 
+    pub(crate) fn texts(&self) -> impl Iterator<Item = ((Name, Name), (Arc<str>, Level))> {
+        self.messages.0.iter().map(|(number, entry)| {
+            let (text, level) = parts(entry);
+            ((self.message_set.value.clone(), number.value.clone()), (text.value.trim_end_matches('\n').into(), level))
+        })
+    }
+
     /// The text with its parameters in place, followed by ` (set,number)`.
     pub(crate) fn message(&self, number: &Spanned<Name>, parameters: &[Message]) -> Result<Message, Diagnostic> {
         let set = &self.message_set;
@@ -47,21 +57,17 @@ impl MessageSetDef {
             .ok_or_else(|| Diagnostic::error(&number.span, format!("the set `{set}` has no message {number}")))?;
         let (text, level) = parts(entry);
         let mut message = Message::new(level);
-        let mut pieces = text.value.trim_end_matches('\n').split('%');
-        message.push_text(pieces.next().unwrap_or_default());
-        for piece in pieces {
-            let (digits, rest) = piece.split_at(piece.find(|c: char| !c.is_ascii_digit()).unwrap_or(piece.len()));
-            match digits.parse::<usize>().ok().and_then(|position| position.checked_sub(1)) {
+        for (piece, index) in message_pieces(text.value.trim_end_matches('\n')) {
+            match index {
                 Some(index) => message.append(parameters.get(index).ok_or_else(|| {
                     Diagnostic::error(
                         &number.span,
-                        format!("message {number} has a `%{digits}`, but `params` gives {}", parameters.len()),
+                        format!("message {number} has a `{piece}`, but `params` gives {}", parameters.len()),
                     )
                     .with_help(r#"give `params` a list with an item for each: `params: ["%Bind(A)", text]`"#.to_owned())
                 })?),
-                None => message.push_text(&format!("%{digits}")),
+                None => message.push_text(piece),
             }
-            message.push_text(rest);
         }
         message.push_text(&format!(" ({set},{number})"));
         Ok(message)

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use backshift_definitions::{Diagnostics, Folder, LongText, Name, ScalarOrMap, Span, Spanned, Text, check_name};
 use backshift_exec::code::{Flow, OnError, Reaction};
+use backshift_peoplecode::Source;
 
 use crate::definition::{Commit, DynamicDef, ErrorPolicy, MessageDef, Mode, NoRows, OnReturn, QueryDef, StepDef};
 use crate::stylesheet::Stylesheet;
@@ -14,6 +15,7 @@ pub(crate) struct Step {
     pub when: Option<Text>,
     pub repeat_while: Option<Text>,
     pub select: Option<Select>,
+    pub script: Option<Arc<Source>>,
     pub native: Option<Spanned<Name>>,
     pub sql: Vec<Text>,
     pub call: Option<Spanned<Target>>,
@@ -75,6 +77,7 @@ impl Step {
         let xslt = step.xslt.and_then(|written| diagnostics.take(written.code(folder)));
         let xslt = xslt.and_then(|text| Stylesheet::load(text, folder, diagnostics)).map(Arc::new);
         let mut code = |text: LongText| diagnostics.take(text.code(folder));
+        let script = step.peoplecode.and_then(|written| code(written.value)).map(Source::new);
         let mut query = |written: Option<Spanned<ScalarOrMap<Text, QueryDef>>>| match written?.value {
             ScalarOrMap::Scalar(text) => code(text.into()),
             ScalarOrMap::Map(QueryDef { sql }) => code(sql),
@@ -110,6 +113,7 @@ impl Step {
                 Some(OnReturn::Abort) => Reaction::Abort,
             },
             max_errors: step.max_errors.map_or(0, |limit| limit.value.into()),
+            script,
             when,
             repeat_while,
             select,
@@ -146,6 +150,7 @@ fn actions(step: &StepDef) -> Vec<(&'static str, &Span)> {
         ("do_when", span_of(&step.do_when)),
         ("do_while", span_of(&step.do_while)),
         ("do_select", span_of(&step.do_select)),
+        ("peoplecode", span_of(&step.peoplecode)),
         ("native", span_of(&step.native)),
         ("sql", span_of(&step.sql)),
         ("call_section", span_of(&step.call_section)),
@@ -220,7 +225,12 @@ fn check_options(step: &StepDef, diagnostics: &mut Diagnostics) {
         "with `mode: reselect`, a row that was set aside would be selected again for ever",
         "use `key` instead of the mode",
     );
-    refuse(span_of(&step.on_return), step.native.is_none(), "`on_return` needs a handler to return", "remove it");
+    refuse(
+        span_of(&step.on_return),
+        step.native.is_none() && step.peoplecode.is_none(),
+        "`on_return` needs a handler to return",
+        "remove it",
+    );
     if let (Some(span), None) = (span_of(&step.no_rows), &step.sql) {
         diagnostics
             .warning(span, "`no_rows` applies to `sql`, which this step lacks")

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use backshift_definitions::{
-    Conventions, Diagnostics, Field, Fields, Folder, LongText, Name, OneOrMany, ScalarOrMap, SequenceOrMap, Spanned,
-    check_name, expand_fields,
+    Conventions, Diagnostics, Entries, Field, Fields, Folder, LongText, Name, OneOrMany, ScalarOrMap, SequenceOrMap,
+    Spanned, check_name, expand_fields,
 };
 use backshift_sql::{Index, Record, RecordKind, TableName};
 use backshift_value::FieldType;
@@ -39,6 +39,9 @@ pub struct RecordDef {
     indexes: OneOrMany<SequenceOrMap<Spanned<String>, IndexDef>>,
     /// A view's query, with one column for each field.
     sql: Option<LongText>,
+    /// Functions that scripts can `Declare`, by `FIELD.Event`.
+    #[serde(default)]
+    pub(crate) peoplecode: Entries<LongText>,
     /// Overrides the project's.
     conventions: Option<Conventions>,
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use backshift_db::{Db, Event, Purity, TableFacts};
+use backshift_definitions::Name;
 use backshift_sql::analysis::{Access, Change, access};
 use backshift_sql::meta::{Binding, Slot, Source};
 use backshift_sql::{Parsed, TableName};
@@ -25,6 +26,10 @@ pub(super) enum Resource {
     /// Which keys a table has, which is all that a foreign key reads of its parent.
     Keys(i64),
     Sequence(String),
+    /// A script's variable that holds a scalar.
+    Global(Name),
+    /// All that Global variables hold besides scalars.
+    Objects,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -48,6 +53,10 @@ pub(super) struct Effects {
 }
 
 impl Effects {
+    pub fn setting(fields: BTreeSet<Slot>) -> Self {
+        Self { written: fields.clone(), certain: fields, ..Self::default() }
+    }
+
     /// Adds what runs next.
     pub fn then(&mut self, next: &Self) {
         let mut next = next.clone();
@@ -147,6 +156,8 @@ impl Catalog {
             Some(Resource::Rows(id) | Resource::Contents(id)) => self.names.get(id).cloned().unwrap_or_default(),
             Some(Resource::Keys(id)) => format!("the keys of {}", self.describe(Some(&Resource::Rows(*id)))),
             Some(Resource::Sequence(_)) => "a sequence".into(),
+            Some(Resource::Global(name)) => name.to_string(),
+            Some(Resource::Objects) => "the objects in Global variables".into(),
             None => "whatever a function reads".into(),
         }
     }

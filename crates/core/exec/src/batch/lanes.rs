@@ -60,6 +60,14 @@ impl Lanes {
         self.rows[lane]
     }
 
+    pub fn place(&self, lane: Lane) -> usize {
+        self.places[lane]
+    }
+
+    pub fn varies(&self, slot: Slot) -> bool {
+        self.column(slot).is_some()
+    }
+
     fn column(&self, slot: Slot) -> Option<usize> {
         self.columns.binary_search_by_key(&slot, |column| column.slot).ok()
     }

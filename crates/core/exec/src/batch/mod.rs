@@ -11,6 +11,8 @@ mod lanes;
 mod parents;
 mod plan;
 mod run;
+mod script_plan;
+mod script_run;
 
 use std::collections::VecDeque;
 use std::rc::Rc;

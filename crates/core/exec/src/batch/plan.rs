@@ -8,21 +8,22 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use backshift_sql::Parsed;
-use backshift_sql::meta::{Binding, Slot, Source, System};
+use backshift_sql::meta::{Binding, Expanded, Slot, Source, System};
 
 use super::effects::{Catalog, Effects, Footprint, Known, known};
 use super::forms::{Form, Vector};
 use super::parents::Parents;
-use crate::code::{Action, Block, Call, Each, Flow, Op, Reaction, Role, RoutineId, StatementId};
+use super::script_plan::{ScriptPlan, foreseen};
+use crate::code::{Action, Actor, Block, Call, Each, Flow, Op, Reaction, Role, RoutineId, ScriptCall, StatementId};
 use crate::compile::Compiled;
-use crate::{Cx, Kind, Message, Result};
+use crate::{Cx, Message, Result};
 
 /// Calls are written out in a plan, so a few sections can make a very large one.
 const MAX_OPS: usize = 20_000;
 const MAX_DEPTH: usize = 24;
 
-/// The statements that run row by row, and why.
-pub(crate) type Verdicts = HashMap<StatementId, String>;
+/// The statements and scripts that run row by row, and why.
+pub(crate) type Verdicts = HashMap<Actor, String>;
 
 pub(super) enum Node {
     Sql(Rc<Vector>, Action),
@@ -32,6 +33,7 @@ pub(super) enum Node {
     Step(Vec<Node>),
     Call(Call, Vec<Node>),
     Log(Rc<Message>),
+    Script(Rc<ScriptCall>, Rc<ScriptPlan>),
     /// The plain walk, for one row after another.
     RowByRow(Block),
 }
@@ -57,6 +59,7 @@ struct Analysed {
 pub(crate) struct Planner {
     catalog: Catalog,
     statements: HashMap<StatementId, Result<Rc<Analysed>, String>>,
+    scripts: HashMap<usize, Result<Rc<ScriptPlan>, String>>,
     plans: HashMap<StatementId, Result<Rc<Plan>, String>>,
 }
 
@@ -109,26 +112,32 @@ impl Cx<'_> {
             Ok(true) => return Ok(Err("the statement is made at run time".into())),
             outcome => outcome.and_then(|_| self.compiled(id)),
         };
-        let compiled = match compiled {
-            // If the loop gets there, the plain walk reports it.
-            Err(error) if matches!(error.kind, Kind::Action | Kind::Fatal) => return Ok(Err(error.message.clone())),
-            outcome => outcome?,
-        };
-        let parsed = known!(
-            Parsed::new(&compiled.sql, self.db.dialect())
-                .map_err(|error| format!("the SQL cannot be analysed ({error})"))
-        );
-        let footprint = known!(self.planner.catalog.footprint(self.db, &parsed, &compiled.expanded.parameters)?);
+        let compiled = known!(foreseen(compiled)?);
+        let (parsed, footprint) = known!(self.footprint(&compiled.sql, &compiled.expanded)?);
         Ok(Ok(Analysed { compiled, parsed, footprint }))
+    }
+
+    pub(super) fn footprint(&mut self, sql: &str, expanded: &Expanded) -> Known<(Parsed, Footprint)> {
+        let parsed = known!(
+            Parsed::new(sql, self.db.dialect()).map_err(|error| format!("the SQL cannot be analysed ({error})"))
+        );
+        let footprint = known!(self.planner.catalog.footprint(self.db, &parsed, &expanded.parameters)?);
+        Ok(Ok((parsed, footprint)))
+    }
+
+    fn script_plan(&mut self, call: &ScriptCall) -> Known<Rc<ScriptPlan>> {
+        if let Some(plan) = self.planner.scripts.get(&call.id) {
+            return Ok(plan.clone());
+        }
+        let plan =
+            self.analyse_script(call)?.map(Rc::new).map_err(|reason| format!("in step {}, {reason}", call.place.step));
+        self.planner.scripts.insert(call.id, plan.clone());
+        Ok(plan)
     }
 }
 
 pub(super) fn slots(bindings: &[Binding]) -> BTreeSet<Slot> {
     bindings.iter().map(|binding| binding.slot).collect()
-}
-
-fn setting(fields: BTreeSet<Slot>) -> Effects {
-    Effects { written: fields.clone(), certain: fields, ..Effects::default() }
 }
 
 impl Planning<'_, '_> {
@@ -169,7 +178,7 @@ impl Planning<'_, '_> {
             effects.certain = slots(compiled.targets());
         }
         if matches!(op, Op::Sql(_)) && self.cx.code.reads_row_count {
-            effects.then(&setting([System::SqlRows.slot()].into()));
+            effects.then(&Effects::setting([System::SqlRows.slot()].into()));
         }
         Ok(Ok(effects))
     }
@@ -219,7 +228,7 @@ impl Planning<'_, '_> {
             return Ok(Err(refusal));
         }
         let mut effects = known!(self.head(op)?);
-        let mut body = setting(known!(self.set_for_body(op)?));
+        let mut body = Effects::setting(known!(self.set_for_body(op)?));
         self.calls.extend(if let Op::Call(call) = op { Some(call.routine) } else { None });
         let inner = self.effects_of_all(&self.body(op));
         if let Op::Call(_) = op {
@@ -243,6 +252,7 @@ impl Planning<'_, '_> {
                 exposed: call.resets.iter().filter_map(|(_, source)| *source).collect(),
                 ..Effects::default()
             },
+            Op::Script(call) => known!(self.cx.script_plan(call)?).whole.clone(),
             Op::Until(_) => Effects { certain_at_exit: Some(BTreeSet::new()), ..known!(self.own_effects(op)?) },
             _ => known!(self.own_effects(op)?),
         }))
@@ -299,7 +309,7 @@ impl Planning<'_, '_> {
     fn row_by_row(&mut self, block: Block, reason: &str) -> Node {
         let verdicts = std::cell::RefCell::new(&mut self.verdicts);
         self.cx.code.find(&block, |op| {
-            verdicts.borrow_mut().extend(op.statement().map(|id| (id, reason.to_owned())));
+            verdicts.borrow_mut().extend(op.actor().map(|actor| (actor, reason.to_owned())));
             false
         });
         Node::RowByRow(block)
@@ -307,6 +317,9 @@ impl Planning<'_, '_> {
 
     /// The op for many rows, or why it must run row by row.
     fn node(&mut self, op: &Op, certain: &BTreeSet<Slot>, parents: &Parents) -> Known<Node> {
+        if let Op::Script(call) = op {
+            return self.script_node(call, certain);
+        }
         let (head, body) = (known!(self.head(op)?).settled(parents), self.body(op));
         let mut whole = known!(self.effects_of_all(&body)?);
         let set_for_body = known!(self.set_for_body(op)?);
@@ -314,7 +327,7 @@ impl Planning<'_, '_> {
         // In a loop, the end of the body also comes before its start.
         let set_before =
             if matches!(op, Op::Each(_) | Op::Repeat(_)) { &whole.written } else { &(&head.written | &set_for_body) };
-        let parents = setting(set_before.clone()).parents_after(parents);
+        let parents = Effects::setting(set_before.clone()).parents_after(parents);
         let mut whole = whole.settled(&parents);
         // A batch can count for itself, if the statement turns out to have a form that lets it.
         if let Op::Sql(action) = op {
@@ -344,6 +357,24 @@ impl Planning<'_, '_> {
                 return Ok(Err("each pass of its loop decides whether there is another".into()));
             }
         }))
+    }
+
+    fn script_node(&mut self, call: &Rc<ScriptCall>, certain: &BTreeSet<Slot>) -> Known<Node> {
+        let plan = known!(self.cx.script_plan(call)?);
+        if let Some(reason) =
+            plan.out_of_step(certain.clone(), |earlier, later, certain| self.clash(earlier, later, certain))
+        {
+            return Ok(Err(reason));
+        }
+        for stop in &plan.stops {
+            match self.cx.formless(call, stop)? {
+                Some(reason) => {
+                    _ = self.verdicts.insert(Actor::Script(call.id), format!("for a statement of its script, {reason}"))
+                }
+                None => self.vectors += 1,
+            }
+        }
+        Ok(Ok(Node::Script(call.clone(), plan)))
     }
 
     fn vector(&mut self, op: &Op, id: StatementId) -> Known<Rc<Vector>> {
@@ -377,6 +408,7 @@ impl Planning<'_, '_> {
 fn breaks(block: &[Op]) -> bool {
     block.iter().any(|op| match op {
         Op::Sql(action) => action.no_rows == Some(Reaction::Go(Flow::Break)),
+        Op::Script(call) => call.on_return == Reaction::Go(Flow::Break),
         other => other.body().is_some_and(|body| breaks(body)),
     })
 }

@@ -23,11 +23,11 @@ use crate::{Cx, Result, Tier};
 const MAX_SPARSENESS: i64 = 8;
 
 /// The lanes that have left a block early, and how.
-type Exits = Vec<(Lane, Flow)>;
+pub(super) type Exits = Vec<(Lane, Flow)>;
 
-struct Batch<'b, 'a> {
-    cx: &'b mut Cx<'a>,
-    lanes: Lanes,
+pub(super) struct Batch<'b, 'a> {
+    pub cx: &'b mut Cx<'a>,
+    pub lanes: Lanes,
     answers: Answers,
 }
 
@@ -96,6 +96,7 @@ impl Batch<'_, '_> {
                     }
                     lanes
                 }
+                Node::Script(call, plan) => self.script(call, plan, lanes, exits)?,
                 Node::RowByRow(block) => self.row_by_row(block, lanes, exits)?,
             };
         }
@@ -118,7 +119,7 @@ impl Batch<'_, '_> {
         Ok(self.sorted(lanes))
     }
 
-    fn sorted(&self, mut lanes: Vec<Lane>) -> Vec<Lane> {
+    pub(super) fn sorted(&self, mut lanes: Vec<Lane>) -> Vec<Lane> {
         self.lanes.sort(&mut lanes);
         lanes
     }
@@ -136,10 +137,16 @@ impl Batch<'_, '_> {
             if self.cx.code.reads_row_count {
                 self.cx.settle()?;
             }
-            self.lanes.store(lane, &mut self.cx.state);
-            self.cx.batch_lines.drain(lines..).try_for_each(|line| self.lanes.log(lane, line))?;
+            self.keep(lane, lines)?;
         }
         Ok(going_on)
+    }
+
+    /// Gives the lane the fields that were set since it was loaded, and the log lines after the first `lines`.
+    #[inline]
+    pub(super) fn keep(&mut self, lane: Lane, lines: usize) -> Result<()> {
+        self.lanes.store(lane, &mut self.cx.state);
+        self.cx.batch_lines.drain(lines..).try_for_each(|line| self.lanes.log(lane, line))
     }
 
     fn inner_loop(&mut self, vector: &Rc<Vector>, body: &[Node], lanes: &[Lane]) -> Result<Vec<Lane>> {
@@ -210,7 +217,7 @@ impl Batch<'_, '_> {
         Ok(counts)
     }
 
-    fn query(&mut self, vector: &Rc<Vector>, lanes: &[Lane]) -> Result<Found> {
+    pub(super) fn query(&mut self, vector: &Rc<Vector>, lanes: &[Lane]) -> Result<Found> {
         if let Some(found) = self.answers.take(vector) {
             return Ok(Found {
                 ranges: lanes.iter().map(|lane| found.ranges[self.lanes.row_of(*lane)].clone()).collect(),
@@ -239,7 +246,8 @@ impl Batch<'_, '_> {
     fn parameters(&mut self, vector: &Vector, lanes: &[Lane]) -> Result<Row> {
         let sources = vector.compiled.expanded.parameters.iter().zip(&vector.varying);
         let parameters = sources.map(|(source, varies)| match (source, varies) {
-            (_, false) => self.cx.value_of(source),
+            // A script's arguments are lists already.
+            (_, false) | (Source::Argument(..), _) => self.cx.value_of(source),
             (Source::Field(binding), true) => Ok(self.lanes.read(binding.slot, lanes, &self.cx.state).into()),
             (_, true) => lanes.iter().map(|_| self.cx.value_of(source)).collect::<Result<Row>>().map(Value::from),
         });
@@ -269,7 +277,7 @@ impl Batch<'_, '_> {
     }
 
     /// Gives each lane's count of changed rows, if the vector is counted.
-    fn change(&mut self, vector: &Vector, lanes: &[Lane]) -> Result<Vec<u64>> {
+    pub(super) fn change(&mut self, vector: &Vector, lanes: &[Lane]) -> Result<Vec<u64>> {
         let mut parameters = self.parameters(vector, lanes)?;
         self.count(&vector.compiled, lanes, &mut parameters)?;
         let mut counts = vec![0; lanes.len()];

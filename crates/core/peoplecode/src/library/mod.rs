@@ -2,18 +2,23 @@
 
 mod arrays;
 mod dates;
+pub(crate) mod exceptions;
 mod files;
 mod json;
-mod messages;
+pub(crate) mod messages;
 mod numbers;
+mod presence;
 mod records;
 mod sql;
+pub(crate) mod system;
 mod text;
+mod transform_data;
 mod xml;
 
 pub(crate) use arrays::ARRAY;
 pub(crate) use files::sync_files;
 pub(crate) use sql::has_record_meta_sql;
+pub use transform_data::TransformLoan;
 
 use crate::builtin::{Builtin, Class};
 
@@ -22,13 +27,18 @@ pub static FUNCTIONS: &[(&str, &[Builtin])] = &[
     ("Text", text::FUNCTIONS),
     ("Numbers", numbers::FUNCTIONS),
     ("Dates and times", dates::FUNCTIONS),
+    ("Testing for a value", presence::FUNCTIONS),
     ("Arrays", arrays::FUNCTIONS),
     ("SQL", sql::FUNCTIONS),
     ("Records and rowsets", records::FUNCTIONS),
     ("Files", files::FUNCTIONS),
     ("Messages", messages::FUNCTIONS),
+    ("Exceptions", exceptions::FUNCTIONS),
+    ("The run and the system", system::FUNCTIONS),
+    ("Objects by name", system::OBJECT_FUNCTIONS),
     ("JSON", json::FUNCTIONS),
     ("XML", xml::FUNCTIONS),
+    ("Transforms", transform_data::FUNCTIONS),
 ];
 
 pub static CLASSES: &[&Class] = &[
@@ -39,4 +49,18 @@ pub static CLASSES: &[&Class] = &[
     &records::ROW,
     &records::ROWSET,
     &files::FILE,
+    &json::JSON_OBJECT,
+    &json::JSON_ARRAY,
+    &json::JSON_PARSER,
+    &json::JSON_BUILDER,
+    &json::JSON_GENERATOR,
+    &json::JSON_NODE,
+    &json::JSON_VALUE,
+    &xml::XML_DOC,
+    &xml::XML_NODE,
+    &transform_data::TRANSFORM_DATA,
 ];
+
+pub(crate) fn function(name: &str) -> Option<&'static Builtin> {
+    FUNCTIONS.iter().flat_map(|(_, group)| *group).find(|builtin| builtin.name.eq_ignore_ascii_case(name))
+}

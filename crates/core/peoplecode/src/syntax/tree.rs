@@ -135,15 +135,34 @@ pub struct Statement {
 #[derive(Debug)]
 pub enum StatementKind {
     /// Only a single `Local` has a value.
-    Declare { lifetime: Lifetime, declared: Type, names: Vec<Word>, value: Option<Expression> },
+    Declare {
+        lifetime: Lifetime,
+        declared: Type,
+        names: Vec<Word>,
+        value: Option<Expression>,
+    },
     Constant(Word, Expression),
     Assign(Expression, Expression),
     Expression(Expression),
-    If { condition: Expression, then: Block, otherwise: Block },
-    For { variable: Word, from: Expression, to: Expression, step: Option<Expression>, body: Block },
+    If {
+        condition: Expression,
+        then: Block,
+        otherwise: Block,
+    },
+    For {
+        variable: Word,
+        from: Expression,
+        to: Expression,
+        step: Option<Expression>,
+        body: Block,
+    },
     While(Expression, Block),
     Repeat(Block, Expression),
-    Evaluate { subject: Expression, whens: Vec<When>, otherwise: Block },
+    Evaluate {
+        subject: Expression,
+        whens: Vec<When>,
+        otherwise: Block,
+    },
     Try(Block, Vec<Catch>),
     Throw(Expression),
     Break,

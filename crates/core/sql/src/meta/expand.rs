@@ -1,6 +1,7 @@
 //! Walking a template and writing its SQL.
 
 use backshift_definitions::{Diagnostic, Diagnostics, Text, did_you_mean};
+use backshift_value::FieldType;
 
 use super::template::{Call, MAX_NESTING, Node};
 use super::{Expanded, Place, Runtime, Scope, Source, System, Template, functions};
@@ -23,6 +24,7 @@ const ANY: usize = usize::MAX;
 /// The constructs that need more than a pattern of their arguments.
 const CONSTRUCTS: &[(&str, Arity)] = &[
     ("Bind", Arity(1, 4)),
+    ("Argument", Arity(1, 1)),
     ("Next", Arity(1, 1)),
     ("Previous", Arity(1, 1)),
     ("Select", Arity(1, ANY)),
@@ -65,6 +67,8 @@ const CONSTRUCTS: &[(&str, Arity)] = &[
     ("ExecuteEdits", Arity(2, ANY)),
 ];
 
+const ONLY_IN_ACTIONS: [&str; 7] = ["Select", "SelectInit", "Next", "Previous", "ClearCursor", "SQLRows", "ReturnCode"];
+
 fn constructs() -> impl Iterator<Item = (&'static str, Arity)> {
     let system = System::ALL.iter().map(|(_, name, _)| (*name, Arity(0, 0)));
     CONSTRUCTS.iter().copied().chain(system).chain(functions::arities())
@@ -75,7 +79,7 @@ pub(super) fn arity(name: &str) -> Option<(&'static str, Arity)> {
 }
 
 pub(super) fn known_names() -> impl Iterator<Item = &'static str> {
-    constructs().map(|(name, _)| name)
+    constructs().map(|(name, _)| name).filter(|name| *name != "Argument")
 }
 
 /// Where and for what a template is expanded.
@@ -113,6 +117,8 @@ pub(super) struct Expander<'a> {
     pub caution: Option<(String, &'static str)>,
     /// The condition that `%ExecuteEdits` adds to the statement's own.
     pub edit_filter: Option<String>,
+    /// The types of a script's arguments.
+    script_arguments: Option<Vec<FieldType>>,
     depth: usize,
     calls: usize,
 }
@@ -134,8 +140,18 @@ impl Template {
             warnings: Diagnostics::default(),
         };
         let (errors, object_arguments) = Default::default();
-        let mut expander =
-            Expander { env, out, object_arguments, errors, caution: None, edit_filter: None, depth: 0, calls: 0 };
+        let script_arguments = self.script.as_ref().map(|(_, types)| types.clone());
+        let mut expander = Expander {
+            env,
+            out,
+            object_arguments,
+            errors,
+            caution: None,
+            edit_filter: None,
+            script_arguments,
+            depth: 0,
+            calls: 0,
+        };
         let sql = expander.nodes(&self.text, &self.nodes).map_err(Diagnostics::from)?;
         let sql = expander.finish_edits(sql);
         let Expander { mut out, mut errors, .. } = expander;
@@ -223,11 +239,20 @@ impl Expander<'_> {
     }
 
     fn construct(&mut self, text: &Text, name: &str, arguments: &[String]) -> Expanding {
+        if self.script_arguments.is_some() && ONLY_IN_ACTIONS.contains(&name) {
+            let help =
+                "give the script's SQL its values as `:1`, `:2`, and take results as further arguments".to_owned();
+            return Err(Problem::Here(format!("`%{name}` cannot be used in a script's SQL"), Some(help)));
+        }
         if let Some(system) = System::named(name.trim_end_matches("Ovr")) {
             return self.parameter(Source::Field(system.binding()));
         }
         match (name, arguments) {
+            ("Bind", [_, _, ..]) if self.script_arguments.is_some() => {
+                Err("in a script's SQL, `%Bind` takes no options".to_owned().into())
+            }
             ("Bind", [field, options @ ..]) => self.bind(text, field, options),
+            ("Argument", [number]) => self.script_argument(number),
             ("Next", [field]) => self.counter(field, 1),
             ("Previous", [field]) => self.counter(field, -1),
             ("Select" | "SelectInit", _) => self.select(arguments, name == "SelectInit"),
@@ -285,6 +310,13 @@ impl Expander<'_> {
         let sql = self.include(text);
         self.object_arguments.pop();
         Ok(sql?.trim().trim_end_matches(';').to_owned())
+    }
+
+    fn script_argument(&mut self, number: &str) -> Expanding {
+        let index = number.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+        let source =
+            index.and_then(|index| Some(Source::Argument(index, *self.script_arguments.as_ref()?.get(index)?)));
+        self.parameter(source.ok_or("only a script's SQL has markers; write `%Bind(FIELD)`".to_owned())?)
     }
 
     fn object_argument(&self, number: &str) -> Expanding {

@@ -44,6 +44,8 @@ pub enum Source {
     Now(FieldType),
     Env(String),
     Uuid,
+    /// What a script gives for one of its markers, from 0.
+    Argument(usize, FieldType),
 }
 
 impl Source {
@@ -55,7 +57,7 @@ impl Source {
     pub fn field_type(&self) -> FieldType {
         match self {
             Self::Field(binding) | Self::Frozen(binding, _) => binding.field.field_type,
-            Self::Now(field_type) => *field_type,
+            Self::Now(field_type) | Self::Argument(_, field_type) => *field_type,
             Self::Env(_) | Self::Uuid => FieldType::Text,
         }
     }

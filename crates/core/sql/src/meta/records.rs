@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use backshift_definitions::{Conventions, did_you_mean};
+use backshift_definitions::did_you_mean;
 use backshift_value::FieldType;
 
 use super::Source;
 use super::expand::{Expander, Expanding, GAP, Problem};
 use super::functions::one_of;
-use crate::{Column, Record, RecordKind, Table, TableName, quote};
+use crate::{Column, Record, RecordKind, Table, quote};
 
 /// A record or an existing table, with the alias that the statement gives it.
 pub(super) struct Relation {
@@ -79,14 +79,7 @@ impl Expander<'_> {
                 None => Some(runtime.table(&record.table)?.unwrap_or_else(|| record.as_table(self.env.dialect).into())),
             },
             (Some(record), _) => Some(record.as_table(self.env.dialect).into()),
-            (None, Some(runtime)) => {
-                let name = TableName::parse(name);
-                let prefixed = match scope.conventions {
-                    Conventions::PeopleSoft => runtime.table(&name.sibling(format!("PS_{}", name.name)))?,
-                    Conventions::Standard => None,
-                };
-                if prefixed.is_some() { prefixed } else { runtime.table(&name)? }
-            }
+            (None, Some(runtime)) => scope.existing_table(name, |name| runtime.table(name))?,
             (None, None) => return Err(Problem::Unknown),
         };
         Ok(table.map(|table| Relation { table, record, alias: None }))

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use backshift_definitions::{Conventions, Field, Name};
 use backshift_value::FieldType;
 
-use crate::Dictionary;
+use crate::{Dictionary, Table, TableName};
 
 /// A field's place in the state.
 pub type Slot = usize;
@@ -70,6 +70,20 @@ pub struct Scope {
 impl Scope {
     pub fn field(&self, name: &str) -> Option<&Binding> {
         self.fields.get(&name.into())
+    }
+
+    /// The table that a name with no record means.
+    pub fn existing_table<E>(
+        &self,
+        name: &str,
+        mut find: impl FnMut(&TableName) -> Result<Option<Arc<Table>>, E>,
+    ) -> Result<Option<Arc<Table>>, E> {
+        let name = TableName::parse(name);
+        let prefixed = match self.conventions {
+            Conventions::PeopleSoft => find(&name.sibling(format!("PS_{}", name.name)))?,
+            Conventions::Standard => None,
+        };
+        if prefixed.is_some() { Ok(prefixed) } else { find(&name) }
     }
 }
 

@@ -4,6 +4,7 @@ use std::iter::Peekable;
 use std::ops::Range;
 
 use backshift_definitions::{Diagnostic, Span, Text, did_you_mean};
+use backshift_value::FieldType;
 
 use super::expand::{Arity, arity, known_names};
 use crate::Dialect;
@@ -34,6 +35,8 @@ pub struct Template {
     pub(super) text: Text,
     pub(super) range: Range<usize>,
     pub(super) nodes: Vec<Node>,
+    /// For a script's statement: how the script wrote it, and the types of its arguments.
+    pub(super) script: Option<(String, Vec<FieldType>)>,
 }
 
 impl Template {
@@ -75,12 +78,17 @@ impl Template {
         let shifted = tokens(&text.value[range.clone()], dialect)
             .map(|token| Token { range: offset + token.range.start..offset + token.range.end, ..token });
         let (nodes, _) = Parser { text, tokens: shifted.peekable() }.nodes(0)?;
-        Ok(Self { text: text.clone(), range, nodes })
+        Ok(Self { text: text.clone(), range, nodes, script: None })
+    }
+
+    /// Gives `%Argument(1)` and the others, which stand for a script's markers, their types.
+    pub fn for_script(self, written: &str, arguments: &[FieldType]) -> Self {
+        Self { script: Some((written.to_owned(), arguments.to_vec())), ..self }
     }
 
     /// As its author wrote it.
     pub fn source(&self) -> &str {
-        &self.text.value[self.range.clone()]
+        self.script.as_ref().map_or(&self.text.value[self.range.clone()], |(written, _)| written)
     }
 
     pub fn span(&self) -> Span {

@@ -8,6 +8,7 @@ use crate::ValueError;
 
 /// Beyond this every number overflows or underflows alike.
 const FURTHEST_SCALE: i32 = 100_000;
+const LARGEST_EXPONENT: i32 = 6111;
 
 pub(super) fn context(rounding: Rounding) -> Context<Decimal128> {
     let mut context = Context::<Decimal128>::default();
@@ -39,6 +40,8 @@ fn pack(finite: Decimal128) -> Decimal {
 pub(super) fn finite(number: Decimal128) -> Result<Decimal, ValueError> {
     match (number.is_finite(), number.is_zero()) {
         (false, _) => Err(ValueError::OutOfRange),
+        // Truncating turns an overflow into the largest number.
+        (true, false) if number.exponent() >= LARGEST_EXPONENT => Err(ValueError::OutOfRange),
         (true, true) => Ok(Decimal::packed(0, -number.exponent().min(0))),
         (true, false) => Ok(pack(number)),
     }

@@ -17,12 +17,12 @@ use crate::program::Section;
 use crate::steps::{Select, Step, Target};
 
 /// One step while it is being compiled.
-struct Site<'s> {
-    code: &'s mut Code,
-    context: usize,
-    scope: Rc<Scope>,
-    place: Rc<Place>,
-    step: &'s Step,
+pub(super) struct Site<'s> {
+    pub code: &'s mut Code,
+    pub context: usize,
+    pub scope: Rc<Scope>,
+    pub place: Rc<Place>,
+    pub step: &'s Step,
     /// Of the statement that was compiled last.
     verb: Verb,
 }
@@ -57,6 +57,7 @@ impl Linker<'_> {
     /// The actions that run once for each pass.
     fn pass(&mut self, site: &mut Site) -> Block {
         let (step, mut ops) = (site.step, Vec::new());
+        ops.extend(step.script.as_ref().map(|source| self.script(site, source)));
         ops.extend(step.native.as_ref().map(|name| self.native(site, name)));
         let templates = step
             .sql

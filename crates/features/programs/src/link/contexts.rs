@@ -118,9 +118,6 @@ impl<'p> Linker<'p> {
             self.contexts.push(Context { program, scope: scope.into(), shared, default });
             self.contexts.len() - 1
         });
-        if caller.is_none() {
-            self.root_resets = resets.as_slice().into();
-        }
         (context, resets.into())
     }
 

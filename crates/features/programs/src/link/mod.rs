@@ -4,14 +4,16 @@
 
 mod actions;
 mod contexts;
+mod scripts;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::rc::Rc;
 
 use backshift_db::Db;
 use backshift_definitions::{Diagnostic, Diagnostics, Name, Span, did_you_mean};
-use backshift_exec::code::{Block, Call, Op, Resets, RoutineId};
+use backshift_exec::code::{Block, Call, Entry, Facts, Op, Resets, RoutineId, ScriptCall};
 use backshift_exec::{Code, Error, ports};
+use backshift_peoplecode::Image;
 use backshift_sql::Dialect;
 use backshift_sql::meta::Binding;
 use backshift_value::Date;
@@ -48,6 +50,10 @@ pub(crate) struct Linker<'p> {
     unfinished: VecDeque<(RoutineId, usize, &'p Section)>,
     /// The loops that must not commit, to check once all their calls are compiled.
     unresumable: Vec<(Span, Block, bool)>,
+    /// The scripts whose calls of programs are still to be followed.
+    unchecked_scripts: Vec<Rc<ScriptCall>>,
+    /// The programs that scripts call, by the calling context.
+    entries: HashMap<(usize, Name), Rc<Entry>>,
     pub diagnostics: Diagnostics,
     pub missing_natives: Vec<backshift_definitions::Spanned<Name>>,
     pub partitions: BTreeSet<String>,
@@ -72,6 +78,8 @@ impl<'p> Linker<'p> {
             routines,
             unfinished,
             unresumable,
+            unchecked_scripts: Vec::new(),
+            entries: HashMap::new(),
             diagnostics,
             missing_natives,
             partitions: BTreeSet::new(),
@@ -84,7 +92,12 @@ impl<'p> Linker<'p> {
     /// Compiles these sections of a program that is run, or checked, on its own. It becomes context 0.
     pub fn link_root(&mut self, code: &mut Code, program: &'p Program, sections: &[&'p Section]) -> Vec<Call> {
         code.restartable &= program.restartable;
-        let (context, _) = self.enter(code, program, None, &program.name.span);
+        if self.contexts.is_empty() {
+            code.image = Image::new(self.programs.shelf.clone());
+            code.facts = Facts { messages: self.programs.messages.clone(), market: self.selection.market.to_string() };
+        }
+        let (context, resets) = self.enter(code, program, None, &program.name.span);
+        (self.root_resets, code.scope) = (resets, self.contexts[context].scope.clone());
         let calls = sections
             .iter()
             .map(|section| Call { routine: self.routine(code, context, section), resets: [].into(), payload: None })
@@ -113,6 +126,7 @@ impl<'p> Linker<'p> {
                 Some(variant) => {
                     let body = self.variant(code, context, section, variant);
                     code.define_routine(id, body);
+                    std::mem::take(&mut self.unchecked_scripts).iter().for_each(|call| self.check_script(code, call));
                 }
                 None if self.strict => {
                     let Selection { dialect, market, as_of } = &self.selection;
@@ -144,6 +158,27 @@ impl<'p> Linker<'p> {
         steps.map(|step| self.step(code, context, section, step)).collect()
     }
 
+    fn program(&self, name: &str, span: &Span) -> Result<&'p Program, Diagnostic> {
+        self.programs.get(name).ok_or_else(|| {
+            Diagnostic::error(span, format!("there is no program `{name}`"))
+                .with_help(did_you_mean(name, self.programs.programs.keys()))
+        })
+    }
+
+    /// Compiles what a run names only now. The name came from data, so `max_errors` may set its row aside.
+    fn link_late<T>(
+        &mut self,
+        code: &mut Code,
+        caller: usize,
+        find: impl FnOnce(&mut Self, &mut Code, &Span) -> Result<T, Diagnostic>,
+    ) -> backshift_exec::Result<T> {
+        let found = find(self, code, &self.contexts[caller].program.name.span.clone())
+            .map_err(|wrong| Error::new(backshift_exec::Kind::Action, wrong.message).with_optional_hint(wrong.help))?;
+        self.finish(code);
+        self.verdict()?;
+        Ok(found)
+    }
+
     /// A call of a section, from the given context.
     fn call(
         &mut self,
@@ -154,13 +189,7 @@ impl<'p> Linker<'p> {
         span: &Span,
     ) -> Result<Call, Diagnostic> {
         let (own, programs) = (self.contexts[caller].program, self.programs);
-        let callee = match program {
-            Some(name) => programs.get(name).ok_or_else(|| {
-                Diagnostic::error(span, format!("there is no program `{name}`"))
-                    .with_help(did_you_mean(name, programs.programs.keys()))
-            })?,
-            None => own,
-        };
+        let callee = program.map_or(Ok(own), |name| self.program(name, span))?;
         let target = callee.section(section).ok_or_else(|| {
             let help = programs
                 .get(section)
@@ -199,14 +228,12 @@ impl<'p> Linker<'p> {
 
 impl ports::Linker for Linker<'_> {
     fn link(&mut self, code: &mut Code, caller: usize, program: &str, section: &str) -> backshift_exec::Result<Call> {
-        let span = self.contexts[caller].program.name.span.clone();
-        // The name came from data, so `max_errors` may set its row aside.
-        let call = self.call(code, caller, Some(program).filter(|name| !name.is_empty()), section, &span);
-        let call = call
-            .map_err(|wrong| Error::new(backshift_exec::Kind::Action, wrong.message).with_optional_hint(wrong.help))?;
-        self.finish(code);
-        self.verdict()?;
-        Ok(call)
+        let program = Some(program).filter(|name| !name.is_empty());
+        self.link_late(code, caller, |this, code, span| this.call(code, caller, program, section, span))
+    }
+
+    fn link_program(&mut self, code: &mut Code, caller: usize, program: &str) -> backshift_exec::Result<Rc<Entry>> {
+        self.link_late(code, caller, |this, code, span| this.entry(code, caller, program, span))
     }
 
     fn provide_temp_tables(&mut self, db: &mut Db, code: &mut Code) -> backshift_exec::Result<()> {

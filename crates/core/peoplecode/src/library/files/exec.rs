@@ -24,6 +24,7 @@ pub fn run(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
     let Some((name, words)) = words.split_first() else {
         return Err(Fault::new("the command is empty, or has a quote that is never closed"));
     };
+    env.host.allow_lasting_effects()?;
     let program = Place::locate(env, &name.as_str().into(), false)?;
     // It may read, move or send the run's files.
     sync_files(env.session)?;

@@ -1,0 +1,93 @@
+//! Adding a script to the code, and finding the mistakes that depend on its step.
+
+use std::rc::Rc;
+
+use backshift_definitions::{Diagnostic, Diagnostics, Name, Span, Text, did_you_mean};
+use backshift_peoplecode::query::Query;
+use backshift_peoplecode::{Touch, Touched};
+use backshift_sql::Dialect;
+use backshift_sql::meta::{Expansion, System, Template};
+use backshift_value::FieldType;
+
+use crate::Code;
+use crate::code::{OnError, Role, ScriptCall, Statement};
+
+/// A script's statement, for arguments of these types. `at` is the call that runs it.
+pub(crate) fn statement(
+    call: &ScriptCall,
+    at: &Span,
+    query: &Query,
+    role: Role,
+    types: &[FieldType],
+    dialect: Dialect,
+) -> Result<Statement, Diagnostic> {
+    let start = Span::new(&at.source, at.range.start..at.range.start + 1);
+    let templates = Template::parse_script(&Text::generated(&query.sql, &start), dialect)?;
+    let [template] = <[Template; 1]>::try_from(templates).map_err(|_| {
+        Diagnostic::error(at, "a script's SQL is one statement").with_help("run each by itself".to_owned())
+    })?;
+    Ok(Statement {
+        template: template.for_script(query.written.trim(), types),
+        scope: call.scope.clone(),
+        place: call.place.clone(),
+        role,
+        number: at.line(),
+        on_error: OnError::Abort,
+        key: Vec::new(),
+    })
+}
+
+impl Code {
+    /// Checks the script's fields and fixed SQL. Gives all that it touches, with the place of each, for the rest.
+    pub fn check_script(
+        &mut self,
+        call: &Rc<ScriptCall>,
+        dialect: Dialect,
+        found: &mut Diagnostics,
+    ) -> Vec<(Touch, Span)> {
+        let mut others = Vec::new();
+        for Touched { touch, site, setting } in self.image.touches(&call.script, &call.scope) {
+            // Finding a place is slow, and most touches need none.
+            let span = || self.image.position(site).map_or_else(|| call.span.clone(), |position| position.span.clone());
+            match touch {
+                Touch::UnknownField(message, help) if !call.scope.open => {
+                    found.push(Diagnostic::error(&span(), message).with_help(help));
+                }
+                Touch::Write(binding) if binding.slot < System::ALL.len() && !setting.conditional => {
+                    found.error(&span(), format!("`{}` belongs to the run and cannot be set", binding.field.name));
+                }
+                Touch::Read(binding) => {
+                    self.reads_row_count |= binding.slot == System::SqlRows.slot();
+                    self.reads_return_code |= binding.slot == System::ReturnCode.slot();
+                }
+                Touch::Names(named) if named.kind.is("SQL") => check_sql_object(call, &named.name, span, found),
+                Touch::Query(query, has_outputs) => {
+                    let (role, types) = (Role::of_script(has_outputs), vec![FieldType::Text; query.markers()]);
+                    let Some(statement) = found.take(statement(call, &span(), &query, role, &types, dialect)) else {
+                        continue;
+                    };
+                    let env = Expansion { dialect, scope: &call.scope, place: Some(&call.place), runtime: None };
+                    match statement.template.expand(env) {
+                        Err(mistakes) => found.append(mistakes),
+                        // It may be meant for another database, or be expected to fail.
+                        Ok(_) if setting.conditional => {
+                            self.add_statement(Statement { on_error: OnError::Ignore, ..statement });
+                        }
+                        Ok(_) => _ = self.add_statement(statement),
+                    }
+                }
+                Touch::Reaches(..) | Touch::Program(_) => others.push((touch, span())),
+                _ => {}
+            }
+        }
+        others
+    }
+}
+
+fn check_sql_object(call: &ScriptCall, name: &Name, span: impl Fn() -> Span, found: &mut Diagnostics) {
+    let objects = &call.scope.dictionary.sql_objects;
+    if !objects.contains_key(name) {
+        let help = did_you_mean(name, objects.keys()).unwrap_or_else(|| "define it with `sql_object:`".into());
+        found.error(&span(), format!("there is no SQL object `{name}`")).help(help);
+    }
+}

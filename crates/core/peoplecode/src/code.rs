@@ -1,0 +1,295 @@
+//! Compiled scripts: instructions over numbered registers.
+//!
+//! A call's arguments stand in consecutive registers, its window, which become the callee's first. The result
+//! replaces the first of them.
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use backshift_definitions::Name;
+
+use crate::builtin::Builtin;
+use crate::members::MemberSite;
+use crate::source::Source;
+use crate::syntax::tree::{At, Comparison};
+use crate::touches::Use;
+use crate::types::{ClassId, Type};
+use crate::{Address, Val};
+
+pub(crate) type Register = u32;
+pub(crate) type Target = u32;
+pub(crate) type FunctionId = u32;
+/// A state field's place in the image. Which field that is depends on the action that runs.
+pub(crate) type FieldId = u32;
+
+/// A register or a constant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Operand(u32);
+
+impl Operand {
+    const CONSTANT: u32 = 1 << 31;
+    /// It is read only once, so its value can be moved.
+    const TEMPORARY: u32 = 1 << 30;
+
+    pub fn variable(register: Register) -> Self {
+        Self(register)
+    }
+
+    pub fn temporary(register: Register) -> Self {
+        Self(register | Self::TEMPORARY)
+    }
+
+    pub fn constant(index: usize) -> Self {
+        Self(index as u32 | Self::CONSTANT)
+    }
+
+    #[inline(always)]
+    pub fn is_constant(self) -> bool {
+        self.0 & Self::CONSTANT != 0
+    }
+
+    #[inline(always)]
+    pub fn is_temporary(self) -> bool {
+        self.0 & Self::TEMPORARY != 0
+    }
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        (self.0 & (Self::TEMPORARY - 1)) as usize
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Binary {
+    pub to: Register,
+    pub left: Operand,
+    pub right: Operand,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Window {
+    pub first: Register,
+    pub count: u32,
+    pub result_is_used: bool,
+    /// The register before it is for telling which arguments a built-in has replaced.
+    pub has_marker: bool,
+}
+
+impl Window {
+    pub fn new(first: Register, count: u32, result_is_used: bool) -> Self {
+        Self { first, count, result_is_used, has_marker: false }
+    }
+
+    #[inline(always)]
+    pub fn range(self) -> Range<usize> {
+        self.first as usize..(self.first + self.count) as usize
+    }
+}
+
+/// What the built-ins that take a name as text do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ByName {
+    Create,
+    Get,
+    Set,
+    Call,
+}
+
+pub(crate) enum Instruction {
+    Move {
+        to: Register,
+        from: Operand,
+        declared: Type,
+    },
+    Add(Binary),
+    Subtract(Binary),
+    Multiply(Binary),
+    Divide(Binary),
+    Power(Binary),
+    /// To the text in a register.
+    Append {
+        to: Register,
+        from: Operand,
+    },
+
+    Jump(Target),
+    JumpIf {
+        condition: Operand,
+        is: bool,
+        target: Target,
+    },
+    JumpIfCompared {
+        left: Operand,
+        comparison: Comparison,
+        right: Operand,
+        is: bool,
+        target: Target,
+    },
+    JumpUnlessOfClass {
+        value: Register,
+        class: ClassId,
+        target: Target,
+    },
+    JumpUnlessOutput {
+        first: Register,
+        index: u32,
+        target: Target,
+    },
+
+    Load {
+        to: Register,
+        from: Address,
+    },
+    Store {
+        to: Address,
+        from: Operand,
+        declared: Type,
+    },
+    /// Passes a variable by reference. A stack address counts from the function's first register.
+    Refer {
+        to: Register,
+        variable: Address,
+        declared: Type,
+    },
+    /// A parameter that may hold a reference.
+    LoadThrough {
+        to: Register,
+        parameter: Register,
+        declared: Type,
+    },
+    StoreThrough {
+        parameter: Register,
+        from: Operand,
+        declared: Type,
+    },
+    /// Of `%This`, which is the first register.
+    LoadCell {
+        to: Register,
+        cell: u32,
+    },
+    StoreCell {
+        cell: u32,
+        from: Operand,
+        declared: Type,
+    },
+    LoadField {
+        to: Register,
+        field: FieldId,
+    },
+    StoreField {
+        field: FieldId,
+        from: Operand,
+    },
+    /// `@text`.
+    LoadNamed {
+        to: Register,
+        name: Operand,
+    },
+    StoreNamed {
+        name: Operand,
+        from: Operand,
+    },
+    LoadElement {
+        to: Register,
+        array: Operand,
+        index: Operand,
+    },
+    StoreElement {
+        array: Operand,
+        index: Operand,
+        from: Operand,
+    },
+    /// `to` is also the window of a getter.
+    LoadMember {
+        to: Register,
+        object: Operand,
+        site: u32,
+    },
+    /// The window holds the object and the value.
+    StoreMember {
+        first: Register,
+        site: u32,
+    },
+
+    Call {
+        function: FunctionId,
+        first: Register,
+    },
+    Builtin(&'static Builtin, Window),
+    Method(u32, Window),
+    ByName(ByName, Window),
+    New {
+        to: Register,
+        class: ClassId,
+    },
+    /// `%Super = object`.
+    Inherit {
+        from: Operand,
+        class: ClassId,
+    },
+    /// `value As Class`, which is Null for another class.
+    Cast {
+        value: Register,
+        declared: Type,
+    },
+    Return {
+        value: Operand,
+        declared: Type,
+    },
+    Exit(Operand),
+    Throw(Operand),
+    /// The `Error` statement.
+    Fail(Operand),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Parameter {
+    pub declared: Type,
+    pub by_reference: bool,
+}
+
+/// A `try`.
+pub(crate) struct Handler {
+    pub covers: Range<Target>,
+    pub target: Target,
+    pub exception: Register,
+}
+
+pub(crate) struct Function {
+    /// As a call stack shows it. An action's own statements have none.
+    pub name: Option<Name>,
+    pub source: Arc<Source>,
+    /// A method's first is its object.
+    pub parameters: Vec<Parameter>,
+    pub returns: Option<Type>,
+    pub body: Body,
+}
+
+#[derive(Default)]
+pub(crate) struct Body {
+    pub instructions: Vec<Instruction>,
+    /// Where each instruction comes from.
+    pub places: Vec<At>,
+    pub constants: Vec<Val>,
+    /// The first values of the registers that follow the parameters.
+    pub locals: Vec<Val>,
+    pub registers: usize,
+    pub members: Vec<Rc<MemberSite>>,
+    /// Inner ones first.
+    pub handlers: Vec<Handler>,
+    pub uses: Vec<Use>,
+}
+
+impl Body {
+    pub fn handler(&self, instruction: Target) -> Option<&Handler> {
+        self.handlers.iter().find(|handler| handler.covers.contains(&instruction))
+    }
+}
+
+/// One instruction of an image.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub(crate) function: FunctionId,
+    pub(crate) instruction: Target,
+}

@@ -1,0 +1,304 @@
+//! What can be read and assigned: variables, fields, elements and properties.
+
+use std::rc::Rc;
+
+use backshift_definitions::Name;
+
+use super::emit::{Emitter, Typed};
+use super::variables::{Home, Variable, as_variable};
+use crate::builtin::Reach;
+use crate::code::{FieldId, Instruction, Operand};
+use crate::members::Usage;
+use crate::syntax::tree::{Expression, ExpressionKind, Word};
+use crate::touches::{Touch, Usable};
+use crate::types::{Scalar, Type};
+use crate::{Address, Definition, Val};
+
+/// What stands before the dot in `Record.X`.
+pub(crate) const DEFINITION_KINDS: [&str; 16] = [
+    "Record",
+    "Field",
+    "SQL",
+    "FileLayout",
+    "Scroll",
+    "HTML",
+    "Message",
+    "Page",
+    "Panel",
+    "Component",
+    "MenuName",
+    "CompIntfc",
+    "Operation",
+    "Node",
+    "Image",
+    "URL",
+];
+
+pub(super) enum Place<'t> {
+    Variable(Variable),
+    Field(FieldId),
+    Named(Operand),
+    Element(Typed, Operand),
+    Member(Receiver, &'t Word),
+    /// It has been reported.
+    Nowhere,
+}
+
+/// What stands before a member's dot.
+#[derive(Clone, Copy)]
+pub(super) struct Receiver {
+    pub object: Typed,
+    pub is_super: bool,
+    pub prefers_child: bool,
+}
+
+pub(super) fn definition(expression: &Expression) -> Option<Rc<Definition>> {
+    let ExpressionKind::Member(base, name) = &expression.kind else { return None };
+    let ExpressionKind::Name(kind) = &base.kind else { return None };
+    let kind = DEFINITION_KINDS.iter().find(|known| kind.name.is(known) && !name.name.is("Value"))?;
+    Some(Definition { kind: (*kind).into(), name: name.name.clone() }.into())
+}
+
+/// `FIELD`, `FIELD.Value`, `RECORD.FIELD` or `RECORD.FIELD.Value`.
+pub(super) fn field_name(expression: &Expression) -> Option<Name> {
+    match &expression.kind {
+        ExpressionKind::Name(field) => Some(field.name.clone()),
+        ExpressionKind::Member(..) if definition(expression).is_some() => None,
+        ExpressionKind::Member(base, member) => match (&base.kind, member.name.is("Value")) {
+            (ExpressionKind::Name(field), true) => Some(field.name.clone()),
+            (ExpressionKind::Name(record), false) => Some(format!("{}.{}", record.name, member.name).as_str().into()),
+            (ExpressionKind::Member(record, field), true) => match &record.kind {
+                ExpressionKind::Name(record) => Some(format!("{}.{}", record.name, field.name).as_str().into()),
+                _ => None,
+            },
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+pub(super) fn is_place(expression: &Expression) -> bool {
+    use ExpressionKind::*;
+    matches!(expression.kind, Variable(_) | Name(_) | Member(..) | Index(..) | Reference(_))
+        && definition(expression).is_none()
+}
+
+/// The operand, for reading more than once.
+fn kept(operand: Operand) -> Operand {
+    if operand.is_temporary() { Operand::variable(operand.index() as u32) } else { operand }
+}
+
+/// Whether a value of one type needs no conversion to be one of the other.
+fn suits(value: Type, declared: Type) -> bool {
+    let widens = (value.as_scalar(), declared.as_scalar()) == (Some(Scalar::Integer), Some(Scalar::Number));
+    declared == Type::ANY || widens || (value == declared && value.as_scalar().is_some())
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn field(&mut self, name: Name) -> FieldId {
+        let fields = &mut self.compiler.image.fields;
+        let known = fields.iter().position(|known| *known == name);
+        known.unwrap_or_else(|| {
+            fields.push(name);
+            fields.len() - 1
+        }) as FieldId
+    }
+
+    /// Works out all that the place depends on, once.
+    pub(super) fn place<'t>(&mut self, expression: &'t Expression) -> Place<'t> {
+        if let Some(name) = field_name(expression) {
+            return Place::Field(self.field(name));
+        }
+        match &expression.kind {
+            ExpressionKind::Variable(word) => Place::Variable(self.variable(word)),
+            ExpressionKind::Index(array, index) => {
+                let array = self.value_before(array, [&**index]);
+                if array.declared.as_scalar().is_some() {
+                    self.error(&expression.at, "this is not an array", None);
+                }
+                Place::Element(Typed { operand: kept(array.operand), ..array }, kept(self.value(index).operand))
+            }
+            ExpressionKind::Member(base, name)
+                if name.name.is("Value") && matches!(base.kind, ExpressionKind::Reference(_)) =>
+            {
+                self.place(base)
+            }
+            ExpressionKind::Member(base, name) if is_place(expression) => {
+                let receiver = self.receiver(base, name);
+                let object = Typed { operand: kept(receiver.object.operand), ..receiver.object };
+                self.own_cell(base, name).unwrap_or(Place::Member(Receiver { object, ..receiver }, name))
+            }
+            ExpressionKind::Reference(name) => {
+                let start = match &name.kind {
+                    ExpressionKind::Concatenate(parts) => parts.first().unwrap_or(name),
+                    _ => name,
+                };
+                let names_definition = matches!(&start.kind, ExpressionKind::Text(text) if text.split_once('.')
+                    .is_some_and(|(kind, _)| DEFINITION_KINDS.iter().any(|known| known.eq_ignore_ascii_case(kind))));
+                if !names_definition {
+                    self.note(Usable::Touch(Touch::Reaches(Reach::State, "@")));
+                }
+                Place::Named(kept(self.value(name).operand))
+            }
+            _ => {
+                let help = "assign to a variable, a field, an element or a property".to_owned();
+                self.error(&expression.at, "this cannot be given a value", help);
+                Place::Nowhere
+            }
+        }
+    }
+
+    /// Inside a property's own `get` or `set`, `%This.Name` is its stored value.
+    fn own_cell<'t>(&self, base: &Expression, name: &Word) -> Option<Place<'t>> {
+        let property = self.compiler.image.class(self.unit.class?).properties.get(&name.name)?;
+        let is_this = matches!(&base.kind, ExpressionKind::System(word) if word.name.is("%This"));
+        (is_this && [property.get, property.set].contains(&Some(self.function)))
+            .then_some(Place::Variable(Variable { home: Home::Cell(property.cell), declared: property.declared }))
+    }
+
+    fn note_global(&mut self, address: Address, declared: Type, changes: bool) {
+        if let Address::Global(id) = address {
+            let holds_objects = declared.as_scalar().is_none();
+            self.note(Usable::Touch(Touch::Global {
+                id: id as usize,
+                changes: changes || holds_objects,
+                holds_objects,
+            }));
+        }
+    }
+
+    pub(super) fn load(&mut self, place: &Place) -> Typed {
+        self.load_into(self.top, place)
+    }
+
+    /// The value is in the register `to`, unless it is a register's or a constant already.
+    pub(super) fn load_into(&mut self, to: u32, place: &Place) -> Typed {
+        let (instruction, declared) = match place {
+            Place::Variable(Variable { home, declared }) => {
+                let instruction = match home {
+                    Home::Register(register) => {
+                        return Typed { operand: Operand::variable(*register), declared: *declared };
+                    }
+                    Home::Constant(value) => return self.constant(value.clone()),
+                    Home::Through(parameter) => {
+                        Instruction::LoadThrough { to, parameter: *parameter, declared: *declared }
+                    }
+                    Home::Cell(cell) => Instruction::LoadCell { to, cell: *cell },
+                    Home::At(from) => {
+                        self.note_global(*from, *declared, false);
+                        Instruction::Load { to, from: *from }
+                    }
+                };
+                (instruction, *declared)
+            }
+            Place::Field(field) => {
+                self.note(Usable::Read(*field));
+                (Instruction::LoadField { to, field: *field }, Type::ANY)
+            }
+            Place::Named(name) => (Instruction::LoadNamed { to, name: *name }, Type::ANY),
+            Place::Element(array, index) => {
+                // An array keeps the type that it was first declared with, so its scalars may be of another.
+                let element = Some(array.declared.element()).filter(|element| element.as_scalar().is_none());
+                (Instruction::LoadElement { to, array: array.operand, index: *index }, element.unwrap_or(Type::ANY))
+            }
+            Place::Member(receiver, name) => {
+                let member = self.member(receiver, name, Usage::Get);
+                let load = Instruction::LoadMember { to, object: receiver.object.operand, site: member.site };
+                (load, member.returns.unwrap_or(Type::ANY))
+            }
+            Place::Nowhere => return self.constant(Val::Null),
+        };
+        self.emit(instruction);
+        self.result(to, declared)
+    }
+
+    pub(super) fn store(&mut self, place: &Place, value: Typed) {
+        let from = value.operand;
+        let instruction = match place {
+            Place::Variable(Variable { home, declared }) => {
+                let (written, declared) =
+                    (*declared, if suits(value.declared, *declared) { Type::ANY } else { *declared });
+                match home {
+                    Home::Register(to) if declared == Type::ANY && self.redirect(from, *to) => return,
+                    Home::Register(to) => Instruction::Move { to: *to, from, declared },
+                    Home::Through(parameter) => Instruction::StoreThrough { parameter: *parameter, from, declared },
+                    Home::Cell(cell) => Instruction::StoreCell { cell: *cell, from, declared },
+                    Home::At(to) => {
+                        self.note_global(*to, written, true);
+                        Instruction::Store { to: *to, from, declared }
+                    }
+                    Home::Constant(_) => {
+                        self.error(&self.at.clone(), "a constant cannot be changed", None);
+                        return;
+                    }
+                }
+            }
+            Place::Field(field) => {
+                self.note(Usable::Write(*field));
+                Instruction::StoreField { field: *field, from }
+            }
+            Place::Named(name) => Instruction::StoreNamed { name: *name, from },
+            Place::Element(array, index) => Instruction::StoreElement { array: array.operand, index: *index, from },
+            Place::Member(receiver, name) => {
+                let first = self.top;
+                self.settle(first, receiver.object);
+                self.settle(first + 1, value);
+                self.top = first;
+                Instruction::StoreMember { first, site: self.member(receiver, name, Usage::Set).site }
+            }
+            Place::Nowhere => return,
+        };
+        self.emit(instruction);
+    }
+
+    /// Has the arithmetic that has just made the value put it straight into the variable.
+    fn redirect(&mut self, value: Operand, variable: u32) -> bool {
+        use Instruction::{Add, Divide, Multiply, Subtract};
+        match self.body.instructions.last_mut() {
+            Some(Add(last) | Subtract(last) | Multiply(last) | Divide(last))
+                if Operand::temporary(last.to) == value =>
+            {
+                last.to = variable;
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// Passes a variable by reference, in the next register. An object's own variables are passed by value.
+    pub(super) fn refer(&mut self, word: &Word) -> bool {
+        let Variable { home, declared } = self.variable(word);
+        let variable = match home {
+            Home::Register(register) | Home::Through(register) => Address::Stack(register),
+            Home::At(address) => address,
+            Home::Cell(_) | Home::Constant(_) => return false,
+        };
+        // The callee may change it at any time until it returns.
+        self.in_setting(crate::touches::Setting { repeats: true, ..self.setting }, |this| {
+            this.note_global(variable, declared, true);
+        });
+        let to = self.reserve();
+        self.emit(Instruction::Refer { to, variable, declared });
+        true
+    }
+
+    pub(super) fn assign(&mut self, target: &Expression, value: &Expression) {
+        let place = self.place(target);
+        if let (Some(variable), ExpressionKind::Concatenate(parts)) = (as_variable(target), &value.kind)
+            && let [first, rest @ ..] = &parts[..]
+            && as_variable(first).is_some_and(|first| first.name == variable.name)
+            && self.variable(variable).declared.as_scalar() == Some(Scalar::String)
+        {
+            // With the variable emptied the text has one owner, and grows in place.
+            let (text, mut added, blank) = (self.argument(first), self.concatenate(rest), self.constant("".into()));
+            if as_variable(&rest[0]).is_some_and(|second| second.name == variable.name) {
+                added = self.settle(text.operand.index() as u32 + 1, added);
+            }
+            self.store(&place, blank);
+            self.emit(Instruction::Append { to: text.operand.index() as u32, from: added.operand });
+            return self.store(&place, text);
+        }
+        let value = self.value(value);
+        self.store(&place, value);
+    }
+}

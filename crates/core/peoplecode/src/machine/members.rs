@@ -1,0 +1,126 @@
+//! Using the members of the objects that a script meets.
+
+use super::frame::run_builtin;
+use super::{Transfer, Variables};
+use crate::code::{FunctionId, Window};
+use crate::library::ARRAY;
+use crate::members::{Member, MemberSite};
+use crate::types::{Base, ClassId, Type};
+use crate::{Address, Env, Fault, Image, Result, Val};
+
+#[inline(always)]
+fn find(image: &Image, site: &MemberSite, object: &Val) -> Result<Member> {
+    let class = match object {
+        Val::Array(_) => std::ptr::from_ref(&ARRAY).addr(),
+        Val::Object(object) => std::ptr::from_ref(object.class()).addr(),
+        Val::Instance(cells) => cells.class().map_or(0, |class| usize::from(class.id) + 1),
+        _ => 0,
+    };
+    match site.last.get() {
+        Some((last, member)) if last == class => Ok(member),
+        _ => look_up(image, site, object).inspect(|member| site.last.set(Some((class, *member)))),
+    }
+}
+
+#[cold]
+fn look_up(image: &Image, site: &MemberSite, object: &Val) -> Result<Member> {
+    let found = match (object, object.container().and_then(|cells| cells.class())) {
+        (_, Some(class)) => site.in_application(image, class.id),
+        (Val::Array(_), _) => site.in_built_in(&ARRAY),
+        (Val::Object(object), _) => site.in_built_in(object.class()),
+        (Val::Null, _) => {
+            let fault = Fault::new(format!("what stands before `.{}` is Null", site.name));
+            return Err(fault.with_hint("create the object first, or test it with `= Null`".to_owned()));
+        }
+        _ => return Err(Fault::about(object, format!("is not an object, so it has no `{}`", site.name))),
+    };
+    Ok(found?.0)
+}
+
+#[inline(always)]
+pub(super) fn cell(object: &Val, cell: u32) -> Val {
+    object.container().and_then(|cells| cells.items().get(cell as usize).map(Val::copy)).unwrap_or_default()
+}
+
+#[inline(always)]
+pub(super) fn set_cell(env: &mut Env, object: &Val, cell: u32, value: Val) {
+    if let Val::Instance(cells) = object
+        && let Some(old) = cells.edit(env.heap()).get_mut(cell as usize)
+    {
+        old.set(value);
+    }
+}
+
+/// The value, or the getter that gives it.
+#[inline(always)]
+pub(super) fn get(image: &Image, env: &mut Env, site: &MemberSite, object: &Val) -> Result<Result<Val, FunctionId>> {
+    Ok(Ok(match find(image, site, object)? {
+        Member::Cell(index, _) => cell(object, index),
+        Member::Get(get) => get(env, object)?,
+        Member::Child(child, None) => child(env, object, &site.key)?,
+        Member::Child(child, Some(get)) => child(env, object, &site.key).or_else(|_| get(env, object))?,
+        Member::Function(getter) => return Ok(Err(getter)),
+        _ => return Err(misused(site)),
+    }))
+}
+
+/// Takes the object and the value. Gives the setter, if one must be called with them.
+#[inline(always)]
+pub(super) fn set(image: &Image, env: &mut Env, site: &MemberSite, window: &mut [Val]) -> Result<Option<FunctionId>> {
+    let [object, value, ..] = window else { return Err(misused(site)) };
+    match find(image, site, object)? {
+        Member::Cell(index, declared) => {
+            declared.coerce(value)?;
+            set_cell(env, object, index, std::mem::take(value));
+        }
+        Member::Set(set) => set(env, object, std::mem::take(value))?,
+        Member::Function(setter) => return Ok(Some(setter)),
+        _ => return Err(misused(site)),
+    }
+    Ok(None)
+}
+
+#[inline(always)]
+pub(super) fn call(
+    variables: &mut Variables,
+    env: &mut Env,
+    site: &MemberSite,
+    registers: &mut [Val],
+    window: Window,
+) -> Result<Option<Transfer>> {
+    match find(variables.image, site, &registers[window.first as usize])? {
+        Member::Function(method) => Ok(Some(Transfer::Call(method, window.first))),
+        Member::Builtin(builtin) => {
+            // Where the class was not known, variables were passed as if the method might have `out` parameters.
+            for index in window.range().skip(1) {
+                if let Val::Variable(address, _) = registers[index] {
+                    registers[index] = match address {
+                        Address::Stack(at) if at as usize >= variables.below.len() => {
+                            registers[at as usize - variables.below.len()].clone()
+                        }
+                        _ => variables.at(env, address).clone(),
+                    };
+                }
+            }
+            run_builtin(env, registers, builtin, window)
+        }
+        _ => {
+            Err(Fault::about(&registers[window.first as usize], format!("has no body for the method `{}`", site.name)))
+        }
+    }
+}
+
+#[cold]
+fn misused(site: &MemberSite) -> Fault {
+    Fault::new(format!("`{}` cannot be used like this", site.name))
+}
+
+/// Makes the parent's part of `this` a copy of another object.
+pub(super) fn inherit(image: &Image, env: &mut Env, this: &Val, from: &Val, class: ClassId) -> Result<()> {
+    let shape = &image.class(class).shape;
+    if !Type::of(Base::Class(class)).holds(from) {
+        return Err(Fault::about(from, format!("cannot be `%Super`, which is of the class {}", shape.name)));
+    }
+    (0..shape.cells.len() as u32).for_each(|index| set_cell(env, this, index, cell(from, index)));
+    Ok(())
+}

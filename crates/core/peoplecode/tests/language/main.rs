@@ -1,0 +1,16 @@
+//! The language and its pure library, run with no database.
+
+mod arrays;
+mod bench;
+mod classes;
+mod dates;
+mod diagnostics;
+mod expressions;
+mod json;
+mod limits;
+mod numbers;
+mod statements;
+mod text;
+mod xml;
+
+pub use bench::{Bench, check, fails, output};

@@ -1,0 +1,42 @@
+//! Application packages, and the other PeopleCode that scripts share.
+
+use std::collections::BTreeMap;
+
+use backshift_definitions::{Diagnostics, Entries, Folder, LongText, Name, Spanned, Text, check_name};
+use backshift_peoplecode::{Shelf, Source};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// PeopleCode classes that scripts can import.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PackageDef {
+    /// The package's name.
+    pub package: Spanned<Name>,
+    /// What it is for, in words. It changes nothing.
+    #[serde(default, rename = "description")]
+    _description: String,
+    /// Each class's code, by `Class` or `Subpackage:Class`.
+    classes: Entries<LongText>,
+}
+
+/// `libraries` are records' scripts, by `RECORD.FIELD.Event`.
+pub(crate) fn shelve(
+    packages: &[PackageDef],
+    libraries: BTreeMap<Name, Text>,
+    folder: &Folder,
+    diagnostics: &mut Diagnostics,
+) -> Shelf {
+    let mut classes = BTreeMap::new();
+    for PackageDef { package, classes: written, .. } in packages {
+        check_name("package", package, diagnostics);
+        for (path, code) in &written.0 {
+            for part in path.split(':') {
+                check_name("class", &Spanned { value: part.into(), span: path.span.clone() }, diagnostics);
+            }
+            let code = diagnostics.take(code.code(folder));
+            classes.extend(code.map(|code| (format!("{package}:{path}").as_str().into(), Source::new(code))));
+        }
+    }
+    Shelf { classes, libraries: libraries.into_iter().map(|(name, code)| (name, Source::new(code))).collect() }
+}
