@@ -237,10 +237,10 @@ impl Backshift {
         run.program.accepts_saved_params(&given)?;
         run.admit(db.dialect(), &stored.request)?;
         for instance in work::instances(db, stored)? {
-            instance
-                .checkpoint
-                .iter()
-                .try_for_each(|checkpoint| run.can_resume(db, &stored.request, instance.id, checkpoint))?;
+            let Some(checkpoint) = &instance.checkpoint else { continue };
+            // A saved File needs the project's locations.
+            let options = self.exec_options(db, project);
+            run.can_resume(db, options, &stored.request, instance.id, checkpoint)?;
         }
         Ok(())
     }

@@ -86,10 +86,17 @@ impl<'p> ProgramRun<'p> {
     }
 
     /// Says why these definitions cannot go on from a checkpoint, if they cannot.
-    pub fn can_resume(&self, db: &mut Db, request: &Request, instance: i64, checkpoint: &Checkpoint) -> Result<()> {
+    pub fn can_resume(
+        &self,
+        db: &mut Db,
+        options: Options,
+        request: &Request,
+        instance: i64,
+        checkpoint: &Checkpoint,
+    ) -> Result<()> {
         let Linked { mut linker, code, entry } = self.link(db.dialect(), request)?;
         let mut ledger = Ledger::default();
-        let mut cx = Cx::new(db, code, &mut ledger, Options::default()).with_linker(&mut linker);
+        let mut cx = Cx::new(db, code, &mut ledger, options).with_linker(&mut linker);
         cx.set(&System::ProcessInstance.binding(), instance.into())?;
         cx.restore(&entry, checkpoint)
     }
