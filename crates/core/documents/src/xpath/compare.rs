@@ -53,9 +53,12 @@ impl Comparison {
     fn between_strings<'a>(self, left: &Value<'a>, right: &Value<'a>) -> bool {
         let count = |value: &Value| if let Value::Nodes(nodes) = value { nodes.len() } else { 1 };
         let (few, many) = if count(left) < count(right) { (left, right) } else { (right, left) };
-        if self == Self::Equal && count(few) > 4 {
+        if count(few) > 4 {
             let known: HashSet<_> = few.strings().collect();
-            return many.strings().any(|text| known.contains(&text));
+            let has_other = |text| known.len() > usize::from(known.contains(&text));
+            return many
+                .strings()
+                .any(|text| if self == Self::Equal { known.contains(&text) } else { has_other(text) });
         }
         few.strings().any(|one| many.strings().any(|other| (one == other) == (self == Self::Equal)))
     }

@@ -44,7 +44,7 @@ impl<'a> Evaluator<'a, '_> {
             Expr::Text(text) => Ok(Value::Text(Text::Borrowed(text))),
             Expr::Number(number) => Ok(Value::Number(*number)),
             Expr::Variable(Variable::Local(slot)) => Ok(self.locals.get(*slot).cloned().unwrap_or(Value::EMPTY)),
-            Expr::Current => Ok(Value::Nodes(Nodes::One(self.current))),
+
             _ => with_stack(|| self.compound(expr, focus)),
         }
     }
@@ -54,18 +54,16 @@ impl<'a> Evaluator<'a, '_> {
             Expr::Or(parts) => Value::Boolean(self.any_is(true, parts, focus)?),
             Expr::And(parts) => Value::Boolean(!self.any_is(false, parts, focus)?),
             Expr::Compare(sides, comparison) => {
-                Value::Boolean(comparison.holds(&self.value(&sides[0], focus)?, &self.value(&sides[1], focus)?))
+                Value::Boolean(comparison.holds(&self.operand(&sides[0], focus)?, &self.operand(&sides[1], focus)?))
             }
             Expr::Arithmetic(first, rest) => Value::Number(self.arithmetic(first, rest, focus)?),
             Expr::Union(parts) => Value::Nodes(self.union(parts, focus)?),
-            Expr::Filter(start, predicates) => Value::Nodes(self.filter(self.nodes(start, focus)?, predicates)?),
+            Expr::Filter(start, predicates) => Value::Nodes(self.filtered(start, predicates, focus)?),
             Expr::Call(function, arguments) => self.call(*function, arguments, focus)?,
             Expr::Variable(Variable::Global(index)) => self.host()?.global(*index)?,
             Expr::Extension(call, _, arguments) => self.extension(*call, arguments, focus)?,
             Expr::Fail(error) => return Err(error.clone()),
-            Expr::Path(_) | Expr::Text(_) | Expr::Number(_) | Expr::Variable(_) | Expr::Current => {
-                self.value(expr, focus)?
-            }
+            Expr::Path(_) | Expr::Text(_) | Expr::Number(_) | Expr::Variable(_) => self.value(expr, focus)?,
         })
     }
 
@@ -102,6 +100,12 @@ impl<'a> Evaluator<'a, '_> {
             Expr::Path(path) => self.first_of(path, focus),
             _ => Ok(self.nodes(expr, focus)?.first().copied()),
         }
+    }
+
+    /// A value that may be read through, which is counted as work in advance.
+    fn operand(&self, expr: &'a Expr, focus: Focus<'a>) -> Result<Value<'a>> {
+        let value = self.value(expr, focus)?;
+        self.budget.work(value.weight()).map(|()| value)
     }
 
     fn any_is(&self, wanted: bool, parts: &'a [Expr], focus: Focus<'a>) -> Result<bool> {
@@ -141,7 +145,7 @@ impl<'a> Evaluator<'a, '_> {
     fn extension(&self, call: usize, arguments: &'a [Expr], focus: Focus<'a>) -> Result<Value<'a>> {
         let mut values = smallvec::SmallVec::<[Value; 3]>::new();
         for argument in arguments {
-            values.push(self.value(argument, focus)?);
+            values.push(self.operand(argument, focus)?);
         }
         self.host()?.call(call, &values, focus.node)
     }

@@ -54,6 +54,7 @@ impl<'a> Evaluator<'a, '_> {
                 self.budget.work(nodes.len())?;
                 Value::Number(number::sum(nodes.iter().map(|node| node.string_value())))
             }
+            Function::Current => Value::Nodes(Nodes::One(self.current)),
             Function::Floor => Value::Number(number(0)?.floor()),
             Function::Ceiling => Value::Number(number(0)?.ceil()),
             Function::Round => Value::Number(number::round(number(0)?)),

@@ -123,6 +123,12 @@ impl<'a> Node<'a> {
         self.document.string_value(self.id)
     }
 
+    /// Roughly how many nodes are below this one, judging by their handles.
+    pub fn span(self) -> usize {
+        let last = successors(Some(self.id), |&id| self.document.last_child(id)).last();
+        last.map_or(0, |last| last.index().saturating_sub(self.id.index()))
+    }
+
     /// A key for sorting in document order.
     #[inline]
     pub fn order(self) -> (u32, u32, u32) {

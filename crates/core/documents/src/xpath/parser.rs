@@ -49,6 +49,8 @@ const PRODUCTS: &[(&str, Operator)] =
 pub(crate) struct Parser<'t, 'd> {
     text: &'t str,
     pub offset: usize,
+    /// Whether no local variable and no `current()` has been read.
+    pub stable: bool,
     depth: usize,
     declarations: &'d mut dyn Declarations,
 }
@@ -57,7 +59,7 @@ type Rule<P> = fn(&mut P) -> Result<Expr>;
 
 impl<'t, 'd> Parser<'t, 'd> {
     pub fn new(text: &'t str, declarations: &'d mut dyn Declarations) -> Self {
-        Self { text, offset: 0, depth: 0, declarations }
+        Self { text, offset: 0, stable: true, depth: 0, declarations }
     }
 
     pub fn whole_expression(mut self) -> Result<Expr> {
@@ -206,6 +208,7 @@ impl<'t, 'd> Parser<'t, 'd> {
         Ok(Some(if self.eat("$") {
             let name = self.name("a variable's name")?;
             let variable = self.declarations.variable(&name);
+            self.stable &= !matches!(variable, Ok(Variable::Local(_)));
             Expr::Variable(self.located(start, variable)?)
         } else if self.eat("(") {
             let inner = self.expression()?;
@@ -251,6 +254,7 @@ impl<'t, 'd> Parser<'t, 'd> {
             return self.located(start, call);
         };
         self.located(start, check_arity(signature, arguments.len()))?;
+        self.stable &= function != Function::Current;
         if arguments.is_empty() && most == 1 {
             arguments.push(Expr::context());
         }

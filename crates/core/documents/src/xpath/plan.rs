@@ -20,7 +20,7 @@ impl Expr {
         match self {
             Self::Or(_) | Self::And(_) | Self::Compare(..) => Kind::Boolean,
             Self::Arithmetic(..) | Self::Number(_) => Kind::Number,
-            Self::Union(_) | Self::Path(_) | Self::Filter(..) | Self::Current => Kind::Nodes,
+            Self::Union(_) | Self::Path(_) | Self::Filter(..) => Kind::Nodes,
             Self::Text(_) => Kind::Text,
             Self::Call(function, _) => {
                 FUNCTIONS.iter().find(|known| known.1 == *function).map_or(Kind::Unknown, |f| f.4)

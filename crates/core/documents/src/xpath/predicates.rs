@@ -8,7 +8,7 @@ use super::axes::{Flow, each};
 use super::eval::{Evaluator, Focus};
 use super::node::Node;
 use super::paths::Visitor;
-use super::syntax::{Comparison, Predicate, Step};
+use super::syntax::{Comparison, Expr, Predicate, Step};
 use super::value::{NodeList, Nodes, Value};
 use crate::error::Result;
 
@@ -65,8 +65,18 @@ impl<'a> Evaluator<'a, '_> {
         })
     }
 
+    pub(super) fn filtered(&self, start: &'a Expr, predicates: &'a [Predicate], focus: Focus<'a>) -> Result<Nodes<'a>> {
+        let nodes = match predicates.first() {
+            Some(Predicate { expr: Expr::Number(1.0), .. }) => {
+                self.first(start, focus)?.map_or(Nodes::None, Nodes::One)
+            }
+            _ => self.nodes(start, focus)?,
+        };
+        self.filter(nodes, predicates)
+    }
+
     /// Keeps the order of `nodes`, whichever it is.
-    pub(super) fn filter(&self, mut nodes: Nodes<'a>, predicates: &'a [Predicate]) -> Result<Nodes<'a>> {
+    fn filter(&self, mut nodes: Nodes<'a>, predicates: &'a [Predicate]) -> Result<Nodes<'a>> {
         for predicate in predicates {
             let Some(first) = Focus::over(&nodes).next() else { break };
             if let Some(window) = self.window(predicate, first)? {

@@ -16,8 +16,7 @@ pub(crate) enum Expr {
     Number(f64),
     Variable(Variable),
     Call(Function, Vec<Expr>),
-    /// XSLT's `current()`.
-    Current,
+
     /// A function that the host supplies, by the host's own number for the call.
     Extension(usize, Kind, Vec<Expr>),
     /// A mistake that counts only if it is evaluated.
@@ -162,6 +161,8 @@ pub(crate) enum Function {
     Floor,
     Ceiling,
     Round,
+    /// From XSLT. Outside a stylesheet it is the node that the whole expression starts from.
+    Current,
 }
 
 /// A function's name, what it stands for, the fewest and most arguments, and its result.
@@ -195,4 +196,5 @@ pub(crate) const FUNCTIONS: &[Signature<Function>] = &[
     ("floor", Function::Floor, 1, 1, Kind::Number),
     ("ceiling", Function::Ceiling, 1, 1, Kind::Number),
     ("round", Function::Round, 1, 1, Kind::Number),
+    ("current", Function::Current, 0, 0, Kind::Nodes),
 ];

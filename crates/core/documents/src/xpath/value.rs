@@ -133,6 +133,17 @@ impl<'a> Deref for Nodes<'a> {
 impl<'a> Value<'a> {
     pub const EMPTY: Self = Self::Text(Text::Borrowed(""));
 
+    /// Roughly the work of reading it all.
+    pub fn weight(&self) -> usize {
+        match self {
+            Self::Nodes(Nodes::One(node)) => node.span(),
+            Self::Nodes(nodes) => nodes.len(),
+            Self::Text(text) | Self::TextFragment(text) => text.len() / 32,
+            Self::Fragment(document) => document.bytes() / 32,
+            Self::Number(_) | Self::Boolean(_) => 0,
+        }
+    }
+
     pub fn boolean(&self) -> bool {
         match self {
             Self::Nodes(nodes) => !nodes.is_empty(),

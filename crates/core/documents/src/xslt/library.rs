@@ -1,11 +1,10 @@
 //! The functions and instructions that a stylesheet can use.
 
-use crate::xpath::syntax::Kind::{Boolean, Nodes, Number, Text};
+use crate::xpath::syntax::Kind::{Boolean, Nodes, Number, Text, Unknown};
 use crate::xpath::syntax::Signature;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Library {
-    Current,
     Document,
     Key,
     FormatNumber,
@@ -42,13 +41,12 @@ pub(super) enum Exslt {
 }
 
 const XSLT: &[Signature<Library>] = &[
-    ("current", Library::Current, 0, 0, Nodes),
     ("document", Library::Document, 1, 2, Nodes),
     ("key", Library::Key, 2, 2, Nodes),
     ("format-number", Library::FormatNumber, 2, 3, Text),
     ("generate-id", Library::GenerateId, 0, 1, Text),
     ("unparsed-entity-uri", Library::UnparsedEntityUri, 1, 1, Text),
-    ("system-property", Library::SystemProperty, 1, 1, crate::xpath::syntax::Kind::Unknown),
+    ("system-property", Library::SystemProperty, 1, 1, Unknown),
     ("element-available", Library::ElementAvailable, 1, 1, Boolean),
     ("function-available", Library::FunctionAvailable, 1, 1, Boolean),
 ];

@@ -29,7 +29,7 @@ use crate::error::Error;
 use crate::xml::{Document, charset};
 use crate::xpath::MEMORY_BYTES;
 
-/// How deep templates and the instructions in them may nest while running. A simple recursion takes two or three a call.
+/// How deep templates and the instructions in them may nest while running. A simple recursion takes two a call.
 pub const MAX_RUN_DEPTH: usize = 50_000;
 /// How deep elements may nest in a stylesheet's text.
 pub const MAX_STYLESHEET_DEPTH: usize = 256;

@@ -38,12 +38,12 @@ pub(super) fn default_priority(test: &Test) -> f64 {
     }
 }
 
-pub(super) fn parse(parser: &mut Parser) -> Result<Vec<Alternative>> {
+pub(super) fn parse(parser: &mut Parser) -> Result<Pattern> {
     let mut alternatives = vec![alternative(parser)?];
     while parser.eat("|") {
         alternatives.push(alternative(parser)?);
     }
-    parser.finish("`/`, `|` or the end of the pattern").map(|()| alternatives)
+    parser.finish("`/`, `|` or the end of the pattern").map(|()| Pattern { alternatives, stable: parser.stable })
 }
 
 fn alternative(parser: &mut Parser) -> Result<Alternative> {

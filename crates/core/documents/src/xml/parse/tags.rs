@@ -71,7 +71,7 @@ impl Parser {
                     (given.value, given.is_id) = (collapse_spaces(&given.value).into(), declared.is_id)
                 }
                 (None, Some(default)) => {
-                    self.entities.spend(default.len())?;
+                    self.entities.spend(declared.name.len() + default.len())?;
                     let (name, value) = (declared.name.clone().into(), default.clone().into());
                     attributes.push(Attribute { name, value, offset, is_id: declared.is_id });
                 }

@@ -19,19 +19,31 @@ fn is_among(name: &str, names: &str) -> bool {
     names.as_bytes().split(|&byte| byte == b' ').any(|known| known.eq_ignore_ascii_case(name.as_bytes()))
 }
 
+fn suits_address(byte: u8) -> bool {
+    byte.is_ascii() && byte != b'"'
+}
+
 /// Whether white space around the element does not show.
 pub(super) fn is_block(name: &str) -> bool {
     is_among(name, BLOCKS)
 }
 
 impl Writer<'_> {
+    pub(super) fn html_instruction(&mut self, start: &str) -> Result<()> {
+        if start.contains('>') {
+            return Err(Error::new("a processing instruction in HTML cannot hold `>`", "remove it"));
+        }
+        self.out.extend([start, ">"]);
+        Ok(())
+    }
+
     pub(super) fn html_attribute(&mut self, name: &str, value: &str) {
         if name.eq_ignore_ascii_case(value) && is_among(name, FLAGS) {
             self.out.extend([" ", name]);
-        } else if !value.is_ascii() && is_among(name, ADDRESSES) {
+        } else if !value.bytes().all(suits_address) && is_among(name, ADDRESSES) {
             let mut address = String::new();
             for byte in value.bytes() {
-                _ = if byte.is_ascii() { address.write_char(byte.into()) } else { write!(address, "%{byte:02X}") };
+                _ = if suits_address(byte) { address.write_char(byte.into()) } else { write!(address, "%{byte:02X}") };
             }
             self.attribute("", name, &address, Place::HtmlAttribute);
         } else {

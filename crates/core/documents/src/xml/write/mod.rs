@@ -58,7 +58,7 @@ impl Document {
     pub(crate) fn write(&self, top: NodeId, style: &Style) -> Result<String> {
         let mut out = style.declaration.clone().unwrap_or_default();
         out.reserve(if top == NodeId::ROOT { self.text.len() + self.records.len() * 8 } else { 0 });
-        let level = Level { indents: style.indent, ..Level::default() };
+        let level = Level::default();
         let mut writer = Writer { document: self, style, top, out, scope: Scope::default(), level, outer: Vec::new() };
         for edge in self.walk(top) {
             match edge {
@@ -112,13 +112,18 @@ impl Writer<'_> {
             }
             self.new_line(self.outer.len());
         }
+        let is_html = self.style.html.is_some();
         match kind {
             NodeKind::Root | NodeKind::Element => self.start_tag(node)?,
+            // HTML takes `<!-->` and `<!--->` as whole comments.
+            NodeKind::Comment if is_html && (text.starts_with('>') || text.starts_with("->")) => {
+                self.out.extend(["<!-- ", text, "-->"])
+            }
             NodeKind::Comment => self.out.extend(["<!--", text, "-->"]),
             NodeKind::ProcessingInstruction => {
-                let (space, end) =
-                    (if text.is_empty() { "" } else { " " }, if self.style.html.is_some() { ">" } else { "?>" });
-                self.out.extend(["<?", self.document.qualified_name(node), space, text, end]);
+                let start =
+                    ["<?", self.document.qualified_name(node), if text.is_empty() { "" } else { " " }, text].concat();
+                if is_html { self.html_instruction(&start)? } else { self.out.extend([&start, "?>"]) }
             }
             _ if self.level.text == TextForm::Script || self.document.is_raw(node) => self.out.push_str(text),
             _ if self.level.text == TextForm::CData || kind == NodeKind::CData => self.cdata(text),
@@ -162,7 +167,9 @@ impl Writer<'_> {
             NodeKind::Element => !self.is_html(child) || html::is_block(document.qualified_name(child)),
             _ => true,
         };
-        self.level.indents
+        // Text around the outermost element does not stop the indentation inside it.
+        let inherited = if self.outer.is_empty() { self.style.indent } else { self.level.indents };
+        inherited
             && document.children(parent).all(allows)
             && document.children(parent).any(|child| !document.kind(child).is_text())
             && document.attribute(parent, "xml:space") != Some("preserve")

@@ -14,8 +14,7 @@ impl Writer<'_> {
         if self.outer.is_empty() && self.style.doctype_system.is_some() | self.style.doctype_public.is_some() {
             self.doctype(element)?;
         }
-        let mut level = Level { scope: self.scope.len(), indents: self.level.indents, ..Level::default() };
-        level.indents = level.indents && self.indents_inside(element);
+        let mut level = Level { scope: self.scope.len(), indents: self.indents_inside(element), ..Level::default() };
         level.has_end_tag = document.first_child(element).is_some();
         if !self.style.cdata_elements.is_empty() && self.style.cdata_elements.contains(name) {
             level.text = TextForm::CData;

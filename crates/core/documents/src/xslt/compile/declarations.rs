@@ -9,6 +9,7 @@ use crate::error::{Error, Result, quoted};
 use crate::xml::{Name, NodeId};
 use crate::xpath::number;
 use crate::xslt::library::find_element;
+use crate::xslt::pattern::Alternative;
 use crate::xslt::program::{Global, Key, Program, Template};
 use crate::xslt::rules::{Mode, Rule};
 
@@ -136,7 +137,7 @@ impl<'m> Compiler<'m> {
         let template = self.program.templates.len();
         self.program.templates.push(Template { label, place: element.place(), parameters, body });
         if is_whole {
-            let pattern = crate::xslt::pattern::Alternative::root();
+            let pattern = Alternative::root();
             self.program.modes[0].rules.push(Rule {
                 pattern,
                 stable: true,
@@ -150,8 +151,10 @@ impl<'m> Compiler<'m> {
 
     fn rules(&mut self, element: Element<'m>, template: usize, declaration: &Declaration) -> Result<()> {
         let Some(pattern) = self.pattern(element, "match")? else {
-            let needs_match = element.attribute("name").is_none() || element.attribute("mode").is_some();
-            return if needs_match { Err(element.missing("match")) } else { Ok(()) };
+            if element.attribute("mode").is_some() {
+                self.warn(element.error("`mode` has no effect without `match`", "remove it, or add `match`"));
+            }
+            return element.attribute("name").map(drop).ok_or_else(|| element.missing("match"));
         };
         let priority = element.read("priority", |text| match number::parse(text) {
             priority if priority.is_nan() => {

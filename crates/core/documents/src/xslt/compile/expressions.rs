@@ -14,8 +14,6 @@ use crate::xslt::run::{find_decimal_format, find_key};
 struct Scope<'c, 'm> {
     compiler: &'c mut Compiler<'m>,
     element: Element<'m>,
-    /// Whether no local variable and no `current()` has been used.
-    stable: bool,
 }
 
 impl Declarations for Scope<'_, '_> {
@@ -25,7 +23,6 @@ impl Declarations for Scope<'_, '_> {
 
     fn variable(&mut self, name: &Name) -> Result<Variable> {
         if let Some(slot) = self.compiler.locals.iter().rposition(|local| local == name) {
-            self.stable = false;
             return Ok(Variable::Local(slot));
         }
         let help = "declare it earlier in this element or one around it, or at the top of the stylesheet";
@@ -46,10 +43,6 @@ impl Declarations for Scope<'_, '_> {
         check_arity(&signature, arguments.len())?;
         let (prefixes, program) = (self.element.prefixes(), &mut self.compiler.program);
         let misnamed = match (function, &arguments[..]) {
-            (Library::Current, _) => {
-                self.stable = false;
-                return Ok(Expr::Current);
-            }
             (Library::Key, [Expr::Text(key), _]) => find_key(program, &prefixes, key).err(),
             (Library::FormatNumber, [_, _, Expr::Text(format)]) => {
                 find_decimal_format(program, &prefixes, format).err()
@@ -114,20 +107,18 @@ fn value_template(parser: &mut Parser, text: &str) -> Result<Expr> {
 }
 
 impl<'m> Compiler<'m> {
-    /// Also tells whether what was read is stable.
     fn parse<T>(
         &mut self,
         element: Element<'m>,
         attribute: NodeId,
         rule: impl FnOnce(Parser, &str) -> Result<T>,
-    ) -> Result<(T, bool)> {
-        let (text, mut scope) = (element.document().value(attribute), Scope { compiler: self, element, stable: true });
-        let parsed = rule(Parser::new(text, &mut scope), text).map_err(|error| relocate(error, element, attribute))?;
-        Ok((parsed, scope.stable))
+    ) -> Result<T> {
+        let (text, mut scope) = (element.document().value(attribute), Scope { compiler: self, element });
+        rule(Parser::new(text, &mut scope), text).map_err(|error| relocate(error, element, attribute))
     }
 
-    fn or_failure(&mut self, element: Element, parsed: Result<(Expr, bool)>) -> Expr {
-        parsed.inspect_err(|error| self.object(element, error.clone())).map_or_else(Expr::Fail, |parsed| parsed.0)
+    fn or_failure(&mut self, element: Element, parsed: Result<Expr>) -> Expr {
+        parsed.inspect_err(|error| self.object(element, error.clone())).unwrap_or_else(Expr::Fail)
     }
 
     pub(super) fn expression(&mut self, element: Element<'m>, attribute: &str) -> Option<Expr> {
@@ -151,7 +142,6 @@ impl<'m> Compiler<'m> {
 
     pub(super) fn pattern(&mut self, element: Element<'m>, attribute: &str) -> Result<Option<Pattern>> {
         let Some(attribute) = element.attribute_node(attribute) else { return Ok(None) };
-        let (alternatives, stable) = self.parse(element, attribute, |mut parser, _| pattern::parse(&mut parser))?;
-        Ok(Some(Pattern { alternatives, stable }))
+        self.parse(element, attribute, |mut parser, _| pattern::parse(&mut parser)).map(Some)
     }
 }

@@ -4,7 +4,7 @@ use super::Compiler;
 use super::element::{Child, Element, split_leading};
 use crate::error::{Error, Result};
 use crate::xpath::syntax::Expr;
-use crate::xslt::program::{Binding, Branch, DESCENDING, NUMERIC, Op, Selection, Sort, UPPER_FIRST};
+use crate::xslt::program::{Binding, Branch, DESCENDING, Instruction, NUMERIC, Op, Selection, Sort, UPPER_FIRST};
 
 impl<'m> Compiler<'m> {
     pub(super) fn apply_templates(&mut self, element: Element<'m>) -> Result<Op> {
@@ -59,7 +59,7 @@ impl<'m> Compiler<'m> {
             self.warn(unknown.clone());
             return Op::Fail(unknown);
         }
-        let run = |fallback: Element<'m>| crate::xslt::program::Instruction {
+        let run = |fallback: Element<'m>| Instruction {
             op: Op::Choose(vec![self.branch(fallback)]),
             place: fallback.place(),
         };

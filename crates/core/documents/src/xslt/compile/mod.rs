@@ -121,7 +121,11 @@ impl<'m> Compiler<'m> {
             } else if !is_known && [namespace, XSL].contains(&name.namespace()) {
                 let help = if allowed.is_empty() { "remove it".into() } else { format!("it takes: {allowed}") };
                 let error = Error::new(format!("<{}> has no attribute `{name}` in XSLT 1.0", element.tag()), help);
-                self.object(element, element.locate(node, error));
+                // Other processors let one pass on a literal result element.
+                match element.xsl_name() {
+                    Some(_) => self.object(element, element.locate(node, error)),
+                    None => self.warn(element.locate(node, error)),
+                }
             }
         }
     }

@@ -39,6 +39,9 @@ pub(in crate::xslt) struct Sequence<'a> {
 impl Sequence<'_> {
     /// The numbers are whole and not negative.
     pub fn format(&self, numbers: &[f64]) -> String {
+        if numbers.is_empty() {
+            return String::new();
+        }
         let (prefix, mut rest) =
             self.format.split_at(self.format.find(char::is_alphanumeric).unwrap_or(self.format.len()));
         let suffix = &rest[rest.trim_end_matches(|c: char| !c.is_alphanumeric()).len()..];

@@ -5,7 +5,7 @@ use crate::error::{Error, Result, quoted};
 use crate::xpath::eval::Host;
 use crate::xpath::node::Node;
 use crate::xpath::syntax::FUNCTIONS;
-use crate::xpath::value::{Nodes, Text, Value};
+use crate::xpath::value::{Text, Value};
 use crate::xslt::XSL;
 use crate::xslt::format::decimal::DecimalFormat;
 use crate::xslt::library::{Library, Role, find_element, find_function};
@@ -35,7 +35,6 @@ impl<'a> Host<'a> for Run<'a> {
         let first = || arguments[0].string();
         let borrowed = |text| Value::Text(Text::Borrowed(text));
         Ok(match function {
-            Library::Current => Value::Nodes(Nodes::One(node)),
             Library::Document => Value::Nodes(self.document(&arguments[0], arguments.get(1), *module)?),
             Library::Key => Value::Nodes(self.key(find_key(self.program, prefixes, &first())?, &arguments[1], node)?),
             Library::FormatNumber => self.string(self.format_number(arguments, prefixes)?)?,

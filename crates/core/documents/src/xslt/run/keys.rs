@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 use std::iter::once;
+use std::rc::Rc;
 
 use hashbrown::HashMap;
 
-use super::Run;
+use super::{Lazy, Run};
 use crate::error::{Error, Result, quoted};
 use crate::xpath::eval::Focus;
 use crate::xpath::node::Node;
@@ -13,7 +14,9 @@ use crate::xpath::value::{NodeList, Nodes, Value};
 use crate::xslt::module::Prefixes;
 use crate::xslt::program::{Key, Program};
 
-pub(super) type Index<'a> = HashMap<String, Nodes<'a>>;
+type Index<'a> = HashMap<String, Nodes<'a>>;
+/// By key and the document's serial number.
+pub(super) type Indexes<'a> = HashMap<(usize, u32), Rc<Lazy<Index<'a>>>>;
 
 pub(in crate::xslt) fn find_key(program: &Program, prefixes: &Prefixes, name: &str) -> Result<usize> {
     let wanted = prefixes.expand(name)?;

@@ -75,8 +75,7 @@ struct Run<'a> {
     arena: &'a Arena<Rc<Held<Document>>>,
     last_serial: Cell<u32>,
     documents: RefCell<documents::Documents<'a>>,
-    /// By key and the document's serial number.
-    keys: RefCell<HashMap<(usize, u32), Rc<Lazy<keys::Index<'a>>>>>,
+    keys: RefCell<keys::Indexes<'a>>,
     /// What a pattern's positional step, by its address, selects from a parent with many children.
     siblings: RefCell<HashMap<(usize, Node<'a>), Nodes<'a>>>,
     /// What an `xsl:number`, by its address, has counted up to a node.

@@ -48,14 +48,14 @@ impl<'a> Run<'a> {
             return Ok(positions);
         }
         for node in current.ancestors_and_self() {
+            if self.is_start(numbering, node, frame)? {
+                break;
+            }
             if self.is_counted(numbering, node, frame)? {
                 positions.push(self.count(numbering, once(node).chain(node.preceding_siblings()), frame)? as f64);
                 if numbering.level == Level::Single {
                     break;
                 }
-            }
-            if self.is_start(numbering, node, frame)? {
-                break;
             }
         }
         positions.reverse();
