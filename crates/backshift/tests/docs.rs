@@ -33,6 +33,7 @@ pages! {
     batching: "docs/batching.md",
     guarantees: "docs/guarantees.md",
     meta_sql: "docs/meta-sql.md",
+    peoplecode_data: "docs/peoplecode-data.md",
     programs: "docs/programs.md",
     projects: "docs/projects.md",
     psae: "docs/psae.md",

@@ -16,6 +16,7 @@ pub(super) use place::Place;
 
 use crate::builtin::{Builtin, Progress, Reach, Yielding};
 use crate::host::Request;
+use crate::library::records::flag;
 use crate::{Env, Fault, Result, Val};
 
 const RELATIVE: i64 = 0;
@@ -80,10 +81,6 @@ const fn on_disk(
     run: Yielding,
 ) -> Builtin {
     Builtin::yielding(name, parameters, returns, summary, Reach::Files, run)
-}
-
-const fn flag<const FLAG: i64>(name: &'static str, summary: &'static str) -> Builtin {
-    Builtin::new(name, "", "integer", summary, |_, _| Ok(Val::Int(FLAG)))
 }
 
 /// The disk changes only once the SQL before it is known to have worked.

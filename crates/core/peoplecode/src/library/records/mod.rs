@@ -72,15 +72,16 @@ pub const FUNCTIONS: &[Builtin] = &[
         Reach::Commit,
         |_, _| Progress::need(Request::Commit, |_, _, _| Progress::done(Val::Null)),
     ),
-    edit::<{ edits::REQUIRED }>("%Edit_Required", "For `ExecuteEdits`: a `required` field is not empty."),
-    edit::<{ edits::YES_NO }>("%Edit_YesNo", "For `ExecuteEdits`: a field whose `values` are Y and N holds one."),
-    edit::<{ edits::TRANSLATE }>(
+    flag::<{ edits::REQUIRED }>("%Edit_Required", "For `ExecuteEdits`: a `required` field is not empty."),
+    flag::<{ edits::YES_NO }>("%Edit_YesNo", "For `ExecuteEdits`: a field whose `values` are Y and N holds one."),
+    flag::<{ edits::TRANSLATE }>(
         "%Edit_TranslateTable",
         "For `ExecuteEdits`: a field holds one of its other `values`.",
     ),
-    edit::<{ edits::PROMPT }>("%Edit_PromptTable", "For `ExecuteEdits`: a field's value is in its `prompt` table."),
+    flag::<{ edits::PROMPT }>("%Edit_PromptTable", "For `ExecuteEdits`: a field's value is in its `prompt` table."),
 ];
 
-const fn edit<const FLAG: i64>(name: &'static str, summary: &'static str) -> Builtin {
+/// A constant that scripts add to others.
+pub(super) const fn flag<const FLAG: i64>(name: &'static str, summary: &'static str) -> Builtin {
     Builtin::new(name, "", "integer", summary, |_, _| Ok(Val::Int(FLAG)))
 }
