@@ -5,6 +5,7 @@
 
 mod decode;
 mod diagnostic;
+mod duration;
 mod field;
 mod folder;
 mod name;
@@ -14,6 +15,7 @@ mod text;
 mod yaml;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, closest, did_you_mean};
+pub use duration::Duration;
 pub use field::{Conventions, Field, FieldDef, Fields, expand_fields};
 pub use folder::{Folder, MAX_FILE_BYTES, PROJECT_FILE, decode_text, find_definitions, relative_to};
 pub use name::{Name, check_name};
