@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use wait4::Wait4;
 
 use super::workload::Sample;
@@ -31,16 +32,21 @@ pub fn run(command: &mut Command) -> Result<Finished> {
     Ok(Finished { stdout: contents(stdout)?, sample })
 }
 
-/// Runs a peer that leaves its own start out of the time, and prints `{"seconds": …}`.
-pub fn run_self_timed(command: &mut Command) -> Result<Sample> {
-    #[derive(Deserialize)]
-    struct Timing {
-        seconds: f64,
+impl Finished {
+    /// The JSON value on standard output.
+    pub fn printed<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_str(&self.stdout).with_context(|| format!("unexpected output: {:?}", self.stdout))
     }
 
-    let Finished { stdout, sample } = run(command)?;
-    let Timing { seconds } = serde_json::from_str(&stdout).with_context(|| format!("no timing in {stdout:?}"))?;
-    Ok(Sample { seconds, ..sample })
+    /// The figures of a peer that leaves its own start out of the time, and prints `{"seconds": …}`.
+    pub fn self_timed(&self) -> Result<Sample> {
+        #[derive(Deserialize)]
+        struct Timing {
+            seconds: f64,
+        }
+
+        Ok(Sample { seconds: self.printed::<Timing>()?.seconds, ..self.sample })
+    }
 }
 
 fn contents(mut file: File) -> Result<String> {

@@ -59,15 +59,15 @@ struct Verdict {
 
 impl Report {
     pub fn new(workload: &Workload, size: u64, repeat: u32, entries: Vec<Entry>) -> Self {
-        let seconds_of = |peer: &str| match &entries.iter().find(|entry| entry.contender.name == peer)?.outcome {
-            Outcome::Measured(samples) => Some(median_seconds(samples)),
+        let figures_of = |peer: &str| match &entries.iter().find(|entry| entry.contender.name == peer)?.outcome {
+            Outcome::Measured(samples) => Some(Figures::new(samples, size)),
             Outcome::Skipped(_) | Outcome::Failed(_) => None,
         };
         let line = |Entry { contender, outcome }: &Entry| {
             let result = match outcome {
                 Outcome::Measured(samples) => {
                     let figures = Figures::new(samples, size);
-                    let targets = contender.targets.iter().map(|target| judge(*target, &figures, seconds_of)).collect();
+                    let targets = contender.targets.iter().map(|target| judge(*target, &figures, figures_of)).collect();
                     LineResult::Measured { figures, targets }
                 }
                 Outcome::Skipped(reason) => LineResult::Skipped { reason: reason.clone() },
@@ -103,18 +103,20 @@ fn median_seconds(samples: &[Sample]) -> f64 {
     f64::midpoint(seconds[(seconds.len() - 1) / 2], seconds[seconds.len() / 2])
 }
 
-fn judge(target: Target, own: &Figures, seconds_of: impl Fn(&str) -> Option<f64>) -> Verdict {
+fn judge(target: Target, own: &Figures, figures_of: impl Fn(&str) -> Option<Figures>) -> Verdict {
+    let at_most = |times: f64, peer: &str, what: &str, figure: fn(&Figures) -> Option<f64>| {
+        let reached = figures_of(peer).and_then(|theirs| Some(figure(own)? / figure(&theirs)?));
+        let target = format!("at most {times}× the {what} of {peer}");
+        Verdict { target, reached, unit: "×", met: reached.map(|ratio| ratio <= times) }
+    };
     match target {
         Target::RateAtLeast { times, peer } => {
-            let reached = seconds_of(peer).map(|seconds| seconds / own.seconds);
+            let reached = figures_of(peer).map(|theirs| theirs.seconds / own.seconds);
             let target = format!("at least {times}× the rate of {peer}");
             Verdict { target, reached, unit: "×", met: reached.map(|ratio| ratio >= times) }
         }
-        Target::TimeAtMost { times, peer } => {
-            let reached = seconds_of(peer).map(|seconds| own.seconds / seconds);
-            let target = format!("at most {times}× the time of {peer}");
-            Verdict { target, reached, unit: "×", met: reached.map(|ratio| ratio <= times) }
-        }
+        Target::TimeAtMost { times, peer } => at_most(times, peer, "time", |figures| Some(figures.seconds)),
+        Target::MemoryAtMost { times, peer } => at_most(times, peer, "memory", |figures| figures.peak_rss_mb),
         Target::MemoryUnder { megabytes } => {
             let reached = own.peak_rss_mb;
             let target = format!("under {megabytes} MB");
@@ -179,8 +181,8 @@ mod tests {
 
     #[test]
     fn each_target_is_judged_in_its_own_direction() {
-        let verdict = |target, peer_seconds| {
-            let verdict = judge(target, &figures(&[2.0]), |_| peer_seconds);
+        let verdict = |target, peer_seconds: Option<f64>| {
+            let verdict = judge(target, &figures(&[2.0]), |_| peer_seconds.map(|seconds| figures(&[seconds])));
             verdict.reached.zip(verdict.met)
         };
         let faster = Target::RateAtLeast { times: 2.0, peer: "peer" };
@@ -190,6 +192,7 @@ mod tests {
         let not_much_slower = Target::TimeAtMost { times: 3.0, peer: "peer" };
         assert_eq!(verdict(not_much_slower, Some(1.0)), Some((2.0, true)));
         assert_eq!(verdict(not_much_slower, Some(0.5)), Some((4.0, false)));
+        assert_eq!(verdict(Target::MemoryAtMost { times: 2.0, peer: "peer" }, Some(0.5)), Some((4.0, false)));
         assert_eq!(verdict(Target::MemoryUnder { megabytes: 100.0 }, None), Some((100.0, false)));
     }
 }

@@ -58,10 +58,14 @@ impl Rig {
 
     /// Runs backshift on a project under `bench/`, timed as a whole process.
     pub fn backshift(&self, project: &str, db: &TestDb, args: &[&str]) -> Result<Sample> {
+        Ok(process::run(self.backshift_command(project, db)?.args(args))?.sample)
+    }
+
+    pub fn backshift_command(&self, project: &str, db: &TestDb) -> Result<Command> {
         let binary = self.backshift.as_ref().context("the contender does not say that it needs backshift")?;
         let mut command = Command::new(binary);
-        command.arg("--project").arg(bench_path(project)).args(["--db", db.url()]).args(args);
-        Ok(process::run(&mut command)?.sample)
+        command.arg("--project").arg(bench_path(project)).args(["--db", db.url()]);
+        Ok(command)
     }
 }
 
@@ -79,14 +83,19 @@ pub fn java(source: &str, db: &TestDb, args: &[&str]) -> Result<Sample> {
     process::run(Command::new("javac").arg("-d").arg(classes.path()).arg(bench_path("common/Jdbc.java")).arg(&source))?;
     let class_path = env::join_paths([Path::new(JDBC_JAR), classes.path()])?;
     let class = source.file_stem().context("a Java file is named after its class")?;
-    process::run_self_timed(
-        Command::new("java").arg("-cp").arg(class_path).arg(class).args(args).env("BENCH_DB", db.url()),
-    )
+    process::run(Command::new("java").arg("-cp").arg(class_path).arg(class).args(args).env("BENCH_DB", db.url()))?
+        .self_timed()
 }
 
 /// Runs a Python peer under `bench/`.
 pub fn python(script: &str, db: &TestDb, args: &[&str]) -> Result<Sample> {
-    process::run_self_timed(Command::new("python3").arg(bench_path(script)).args(args).env("BENCH_DB", db.url()))
+    process::run(python_command(script).args(args).env("BENCH_DB", db.url()))?.self_timed()
+}
+
+pub fn python_command(script: &str) -> Command {
+    let mut command = Command::new("python3");
+    command.arg(bench_path(script));
+    command
 }
 
 fn load(db: &TestDb, scripts: &[&str], size: u64) -> Result<()> {
@@ -96,6 +105,6 @@ fn load(db: &TestDb, scripts: &[&str], size: u64) -> Result<()> {
     })
 }
 
-fn bench_path(path: &str) -> PathBuf {
+pub fn bench_path(path: &str) -> PathBuf {
     workspace::root().join("bench").join(path)
 }

@@ -17,6 +17,7 @@ pub enum Tool {
     Jdk,
     JdbcDriver,
     Python,
+    Xsltproc,
 }
 
 impl Tool {
@@ -30,6 +31,7 @@ impl Tool {
             Self::Jdk => on_path("java") && on_path("javac"),
             Self::JdbcDriver => Path::new(JDBC_JAR).is_file(),
             Self::Python => on_path("python3"),
+            Self::Xsltproc => on_path("xsltproc"),
         }
     }
 
@@ -41,6 +43,7 @@ impl Tool {
             Self::Jdk => "a JDK (Debian: default-jdk-headless)",
             Self::JdbcDriver => "the JDBC driver (Debian: libpostgresql-jdbc-java)",
             Self::Python => "Python (Debian: python3)",
+            Self::Xsltproc => "xsltproc (Debian: xsltproc)",
         }
     }
 }

@@ -46,6 +46,7 @@ impl Contender {
 pub enum Target {
     RateAtLeast { times: f64, peer: &'static str },
     TimeAtMost { times: f64, peer: &'static str },
+    MemoryAtMost { times: f64, peer: &'static str },
     MemoryUnder { megabytes: f64 },
 }
 

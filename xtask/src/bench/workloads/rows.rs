@@ -5,7 +5,7 @@ use backshift_testbed::TestDb;
 
 use crate::bench::rig::{self, Rig};
 use crate::bench::tool::Tool::{Backshift, JdbcDriver, Jdk, Postgres, Python};
-use crate::bench::workload::Target::{self, MemoryUnder, RateAtLeast};
+use crate::bench::workload::Target::{self, MemoryUnder, RateAtLeast, TimeAtMost};
 use crate::bench::workload::{Contender, Sample, Workload, check};
 
 const SCHEMA: &str = "rows/schema.sql";
@@ -19,25 +19,33 @@ pub const WORKLOAD: Workload = Workload {
     repeat: 3,
     contenders: &[
         Contender::new("backshift-postgres", &[Backshift, Postgres], |rig, size| {
-            backshift(rig, &rig.postgres(&[SCHEMA], size)?, size)
+            backshift(rig, "BILLING", &rig.postgres(&[SCHEMA], size)?, size)
         })
         .aiming_at(&[RateAtLeast { times: 2.0, peer: "plpgsql" }, MEMORY]),
+        Contender::new("peoplecode-postgres", &[Backshift, Postgres], |rig, size| {
+            backshift(rig, "BILLING_SCRIPT", &rig.postgres(&[SCHEMA], size)?, size)
+        })
+        .aiming_at(&[TimeAtMost { times: 1.5, peer: "backshift-postgres" }, MEMORY]),
         Contender::new("plpgsql", &[Postgres], |rig, size| procedure(rig, size, "call bill_by_row()")),
         Contender::new("set-chunked", &[Postgres], |rig, size| procedure(rig, size, "call bill_by_chunk()")),
         Contender::new("jdbc-batch", &[Postgres, Jdk, JdbcDriver], |rig, size| jdbc(rig, size, "batch")),
         Contender::new("jdbc-row", &[Postgres, Jdk, JdbcDriver], |rig, size| jdbc(rig, size, "row")).only_when_named(),
         Contender::new("backshift-sqlite", &[Backshift], |rig, size| {
-            backshift(rig, &rig.sqlite(&[SCHEMA], size)?, size)
+            backshift(rig, "BILLING", &rig.sqlite(&[SCHEMA], size)?, size)
         })
         .aiming_at(&[RateAtLeast { times: 2.0, peer: "sqlite-row" }, MEMORY]),
+        Contender::new("peoplecode-sqlite", &[Backshift], |rig, size| {
+            backshift(rig, "BILLING_SCRIPT", &rig.sqlite(&[SCHEMA], size)?, size)
+        })
+        .aiming_at(&[TimeAtMost { times: 1.5, peer: "backshift-sqlite" }, MEMORY]),
         Contender::new("sqlite-row", &[Python], |rig, size| python(rig, size, "row")),
         Contender::new("sqlite-set", &[Python], |rig, size| python(rig, size, "set")),
     ],
 };
 
-fn backshift(rig: &Rig, db: &TestDb, size: u64) -> Result<Sample> {
+fn backshift(rig: &Rig, program: &str, db: &TestDb, size: u64) -> Result<Sample> {
     rig.backshift(PROJECT, db, &["deploy"])?;
-    let sample = rig.backshift(PROJECT, db, &["run", "BILLING"])?;
+    let sample = rig.backshift(PROJECT, db, &["run", program])?;
     // backshift keeps its checkpoint in its own tables.
     check_billing(db, size)?;
     Ok(sample)

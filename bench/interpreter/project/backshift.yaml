@@ -1,0 +1,4 @@
+project: interpreter
+---
+record: ANSWER
+fields: {TOTAL: text}

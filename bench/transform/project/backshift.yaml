@@ -1,0 +1,9 @@
+project: transform
+---
+program: STATEMENTS
+type: transform
+sections:
+  MAIN:
+    - step: GROUP
+      xslt:
+        file: statements.xsl
