@@ -1,6 +1,7 @@
 //! `deploy`: building tables, loading seeds, running upgrades and storing the definitions, in one transaction.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use backshift_db::Db;
@@ -150,7 +151,7 @@ impl Backshift {
         self.deploy_to(&mut Db::open(&address, &self.session(None)?)?, &project)
     }
 
-    pub(crate) fn deploy_to(&self, db: &mut Db, project: &Project) -> Result<Deployment> {
+    pub(crate) fn deploy_to(&self, db: &mut Db, project: &Arc<Project>) -> Result<Deployment> {
         let mut found = self.require_valid(project, db.dialect())?;
         db.transaction(|db| {
             db.serialize("deploy")?;
@@ -185,7 +186,7 @@ impl Backshift {
         })
     }
 
-    fn run_in_deployment(&self, db: &mut Db, project: &Project, program: &Program, version: i64) -> Result<()> {
+    fn run_in_deployment(&self, db: &mut Db, project: &Arc<Project>, program: &Program, version: i64) -> Result<()> {
         let mut found = Diagnostics::default();
         let unknown = project.programs.ddl_targets(db.dialect(), |other| {
             !matches!(other.kind, ProgramType::Upgrade) || other.name.value == program.name.value

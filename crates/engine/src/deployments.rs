@@ -1,5 +1,7 @@
 //! The stored versions of a project. Every one is kept; a file's text is stored once, by its hash.
 
+use std::sync::Arc;
+
 use backshift_db::Db;
 use backshift_definitions::Source;
 use backshift_value::Value;
@@ -35,13 +37,13 @@ pub(crate) fn newest(db: &mut Db) -> Result<Option<Stored>> {
 }
 
 impl Stored {
-    pub fn load(&self, db: &mut Db) -> Result<Project> {
+    pub fn load(&self, db: &mut Db) -> Result<Arc<Project>> {
         let sources = self.manifest.files.iter().map(|(path, hash)| {
             let content = db.value("SELECT content FROM backshift_sources WHERE hash = $1", &[hash.as_str().into()])?;
             Ok(Source::new(path, content.as_str().ok_or_else(|| damaged(format!("{path} is missing")))?))
         });
         let project = Project::from_deployment(sources.collect::<Result<_>>()?, &self.manifest)?;
-        if project.diagnostics.has_errors() { Err(project.diagnostics.into()) } else { Ok(project) }
+        if project.diagnostics.has_errors() { Err(project.diagnostics.into()) } else { Ok(project.into()) }
     }
 }
 

@@ -70,17 +70,18 @@ impl Backshift {
         Self { clock: Some(clock), ..self }
     }
 
-    pub(crate) fn load(&self) -> Result<Project> {
+    pub(crate) fn load(&self) -> Result<Arc<Project>> {
         let help = "run this in a project's folder, give `--project DIR`, or make one with `backshift init`";
         Project::from_disk(
             self.root
                 .as_ref()
                 .ok_or_else(|| Error::invalid("there is no backshift.yaml here or above", help.to_owned()))?,
         )
+        .map(Arc::new)
     }
 
     /// The folder's project, if there is a folder. Mistakes that loading finds are reported with all the others.
-    pub(crate) fn load_sound(&self) -> Result<Option<Project>> {
+    pub(crate) fn load_sound(&self) -> Result<Option<Arc<Project>>> {
         let Some(project) = self.root.as_ref().map(|_| self.load()).transpose()? else { return Ok(None) };
         if project.diagnostics.has_errors() {
             let dialect = self
@@ -146,9 +147,9 @@ impl Backshift {
     /// A connection, the deployed definitions and their version. On SQLite the folder is deployed first.
     pub(crate) fn open_deployed(
         &self,
-        folder: Option<Project>,
+        folder: Option<Arc<Project>>,
         on_difference: OnDifference,
-    ) -> Result<(Db, Project, i64)> {
+    ) -> Result<(Db, Arc<Project>, i64)> {
         let settings = folder.as_ref().map(|project| &project.settings);
         let address = self.address(settings)?;
         let not_deployed = || {

@@ -6,13 +6,19 @@ use backshift_sql::TableName;
 use crate::{Error, Result};
 
 /// Each entry takes the tables from one version to the next. An entry that has been released never changes.
-const MIGRATIONS: [&[&str]; 1] = [&[
+const MIGRATIONS: [&[&str]; 2] = [FORMAT_1, FORMAT_2];
+
+const FORMAT_1: &[&str] = &[
     "CREATE TABLE backshift_format (version bigint NOT NULL); INSERT INTO backshift_format VALUES (0);",
     crate::deployments::TABLES,
     backshift_work::TABLES,
     backshift_records::TABLES,
     backshift_programs::temp_tables::TABLES,
-]];
+];
+
+const FORMAT_2: &[&str] = &[
+    // Workers, work items and the scheduler.
+];
 
 /// 0 for a database that has never been deployed to.
 fn version(db: &mut Db) -> Result<usize> {

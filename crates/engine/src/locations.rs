@@ -1,6 +1,7 @@
 //! The project's `locations`: checking them, and finding them on this machine.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use backshift_db::Db;
 use backshift_definitions::Diagnostics;
@@ -32,7 +33,7 @@ impl ProjectDef {
 
 impl Backshift {
     /// What every program of this project runs with on this machine.
-    pub(crate) fn exec_options(&self, db: &Db, project: &Project) -> Options {
+    pub(crate) fn exec_options(&self, db: &Db, project: &Arc<Project>) -> Options {
         let files = project.manifest.files.keys().cloned().collect();
         let mut locations = Locations::new(self.root.clone(), files, db.address().file().map(Path::to_owned));
         // An empty variable would turn `%Env(HOME)/` into the root of all files.
@@ -57,7 +58,7 @@ locations: {OUT: out, CRATE: '%Env(CARGO_MANIFEST_DIR)/src', AWAY: '%Env(BACKSHI
         let manifest =
             crate::project::Manifest { definition_files: vec!["backshift.yaml".into()], ..Default::default() };
         let sources = vec![backshift_definitions::Source::new("backshift.yaml", settings)];
-        let project = Project::from_deployment(sources, &manifest).unwrap();
+        let project = Arc::new(Project::from_deployment(sources, &manifest).unwrap());
         let db = Db::open(&Address::memory(), &Settings::default()).unwrap();
         let here = Path::new(env!("CARGO_MANIFEST_DIR")).canonicalize().unwrap();
 

@@ -215,7 +215,7 @@ impl Backshift {
     }
 
     /// Also gives the session their settings.
-    fn definitions_of(&self, db: &mut Db, run: &Run) -> Result<Project> {
+    fn definitions_of(&self, db: &mut Db, run: &Run) -> Result<Arc<Project>> {
         let missing =
             || Error::refused(format!("version {} of the definitions is no longer stored", run.deployment), None);
         let project = deployments::find(db, Some(run.deployment))?
@@ -226,7 +226,7 @@ impl Backshift {
         Ok(project)
     }
 
-    fn resumable(&self, db: &mut Db, project: &Project, stored: &Run) -> Result<()> {
+    fn resumable(&self, db: &mut Db, project: &Arc<Project>, stored: &Run) -> Result<()> {
         let run = self.program(project, &stored.request.name)?;
         let given: Vec<_> = stored
             .request
@@ -249,7 +249,7 @@ impl Backshift {
         &self,
         db: &mut Db,
         claim: Claim,
-        project: &Project,
+        project: &Arc<Project>,
         run: ProgramRun,
         execution: &Execution,
     ) -> Result<RunReport> {

@@ -83,7 +83,9 @@ impl Backshift {
         let address = self.address(settings.as_ref())?;
         if let Some(project) = folder.filter(|_| address.is_local()) {
             match self.open_deployed(Some(project), OnDifference::Warn) {
-                Ok((db, project, _)) => return Ok((db, project.programs.dictionary, project.settings.conventions)),
+                Ok((db, project, _)) => {
+                    return Ok((db, project.programs.dictionary.clone(), project.settings.conventions));
+                }
                 Err(error) if address.is_missing_file() => return Err(error),
                 Err(_) => self
                     .observer
@@ -96,6 +98,6 @@ impl Backshift {
             return Ok((db, Arc::default(), Conventions::Standard));
         };
         db.configure(&self.session(Some(&project.settings))?)?;
-        Ok((db, project.programs.dictionary, project.settings.conventions))
+        Ok((db, project.programs.dictionary.clone(), project.settings.conventions))
     }
 }

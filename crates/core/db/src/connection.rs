@@ -248,6 +248,14 @@ impl Db {
         self.driver.limit_lock_waits(limit)
     }
 
+    /// Tells the listeners of a topic, when the transaction commits. On SQLite they see every commit anyway.
+    pub fn notify(&mut self, topic: &str, payload: &str) -> Result<()> {
+        if self.dialect() == Dialect::Postgres {
+            self.execute("SELECT pg_notify($1, $2)", &[topic.into(), payload.into()])?;
+        }
+        Ok(())
+    }
+
     pub fn interrupter(&self) -> Interrupter {
         self.driver.interrupter()
     }
