@@ -23,19 +23,19 @@ pub fn cargo() -> Command {
     cargo
 }
 
-/// Builds the release binary and returns its path.
-pub fn build_backshift() -> Result<PathBuf> {
+/// Builds the release binary of the package of that name, and returns its path.
+pub fn build_release(name: &str) -> Result<PathBuf> {
     #[derive(Deserialize)]
     struct Message {
         executable: Option<PathBuf>,
     }
 
     let build = cargo()
-        .args(["build", "--release", "--package=backshift", "--bin=backshift"])
+        .args(["build", "--release", "--package", name, "--bin", name])
         .arg("--message-format=json-render-diagnostics")
         .stderr(Stdio::inherit())
         .output()?;
-    ensure!(build.status.success(), "backshift did not build");
+    ensure!(build.status.success(), "{name} did not build");
     let mut messages = serde_json::Deserializer::from_slice(&build.stdout).into_iter::<Message>();
     messages.find_map(|message| message.ok()?.executable).context("Cargo named no executable")
 }

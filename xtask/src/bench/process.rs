@@ -26,7 +26,7 @@ pub fn run(command: &mut Command) -> Result<Finished> {
 
     let started = Instant::now();
     let ended = command.spawn().with_context(|| format!("starting {program}"))?.wait4()?;
-    let sample = Sample { seconds: started.elapsed().as_secs_f64(), peak_rss_bytes: Some(ended.rusage.maxrss) };
+    let sample = Sample::new(started.elapsed().as_secs_f64(), Some(ended.rusage.maxrss));
 
     ensure!(ended.status.success(), "{program} ended with {}\n{}", ended.status, contents(stderr)?.trim_end());
     Ok(Finished { stdout: contents(stdout)?, sample })

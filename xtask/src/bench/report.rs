@@ -6,7 +6,7 @@ use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
 use super::contest::{Entry, Outcome};
-use super::workload::{Sample, Target, Workload};
+use super::workload::{Delays, Sample, Target, Workload};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -46,6 +46,8 @@ struct Figures {
     per_second: f64,
     peak_rss_mb: Option<f64>,
     all_seconds: Vec<f64>,
+    #[serde(flatten)]
+    delays: Option<Delays>,
 }
 
 #[derive(Serialize)]
@@ -86,21 +88,27 @@ impl Report {
 
 impl Figures {
     fn new(samples: &[Sample], size: u64) -> Self {
-        let seconds = median_seconds(samples);
+        let all_seconds: Vec<_> = samples.iter().map(|sample| sample.seconds).collect();
+        let seconds = median(all_seconds.iter().copied());
+        let delays = samples.iter().map(|sample| sample.delays).collect::<Option<Vec<_>>>().map(|all| Delays {
+            median_ms: median(all.iter().map(|delays| delays.median_ms)),
+            p99_ms: median(all.iter().map(|delays| delays.p99_ms)),
+        });
         let peak_rss_bytes = samples.iter().filter_map(|sample| sample.peak_rss_bytes).max();
         Self {
             seconds,
             per_second: size as f64 / seconds,
             peak_rss_mb: peak_rss_bytes.map(|bytes| bytes as f64 / 1e6),
-            all_seconds: samples.iter().map(|sample| sample.seconds).collect(),
+            all_seconds,
+            delays,
         }
     }
 }
 
-fn median_seconds(samples: &[Sample]) -> f64 {
-    let mut seconds: Vec<_> = samples.iter().map(|sample| sample.seconds).collect();
-    seconds.sort_by(f64::total_cmp);
-    f64::midpoint(seconds[(seconds.len() - 1) / 2], seconds[seconds.len() / 2])
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
 }
 
 fn judge(target: Target, own: &Figures, figures_of: impl Fn(&str) -> Option<Figures>) -> Verdict {
@@ -117,6 +125,12 @@ fn judge(target: Target, own: &Figures, figures_of: impl Fn(&str) -> Option<Figu
         }
         Target::TimeAtMost { times, peer } => at_most(times, peer, "time", |figures| Some(figures.seconds)),
         Target::MemoryAtMost { times, peer } => at_most(times, peer, "memory", |figures| figures.peak_rss_mb),
+        Target::MedianDelayAtMost { times, peer } => {
+            at_most(times, peer, "median delay", |figures| Some(figures.delays?.median_ms))
+        }
+        Target::TailDelayAtMost { times, peer } => {
+            at_most(times, peer, "99th percentile", |figures| Some(figures.delays?.p99_ms))
+        }
         Target::MemoryUnder { megabytes } => {
             let reached = own.peak_rss_mb;
             let target = format!("under {megabytes} MB");
@@ -151,6 +165,9 @@ impl fmt::Display for Report {
                         figures.peak_rss_mb.map(|peak| format!("{peak:.0}")).unwrap_or_default(),
                         targets.iter().map(Verdict::to_string).collect::<Vec<_>>().join("\n"),
                     ]);
+                    if let Some(Delays { median_ms, p99_ms }) = figures.delays {
+                        notes += &format!("{name}: median {median_ms:.2} ms, 99th percentile {p99_ms:.2} ms\n");
+                    }
                 }
                 LineResult::Skipped { reason } => notes += &format!("{name} was skipped: {reason}\n"),
                 LineResult::Failed { reason } => notes += &format!("{name} FAILED: {reason}\n"),
@@ -168,7 +185,7 @@ mod tests {
     use super::*;
 
     fn figures(seconds: &[f64]) -> Figures {
-        let sample = |&seconds: &f64| Sample { seconds, peak_rss_bytes: Some((seconds * 50e6) as u64) };
+        let sample = |&seconds: &f64| Sample::new(seconds, Some((seconds * 50e6) as u64));
         Figures::new(&seconds.iter().map(sample).collect::<Vec<_>>(), 100)
     }
 

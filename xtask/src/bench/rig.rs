@@ -16,6 +16,7 @@ use crate::workspace;
 
 pub struct Rig {
     backshift: Option<PathBuf>,
+    binary_was_given: bool,
     given_server: Option<Server>,
     scratch_server: Option<Postgres>,
 }
@@ -26,11 +27,11 @@ impl Rig {
         let given_server = server_url.map(Server::at).transpose().context("--db")?;
         let backshift = match binary {
             Some(path) => Some(path.canonicalize().with_context(|| format!("--bin {}", path.display()))?),
-            None => needs.contains(&&Tool::Backshift).then(workspace::build_backshift).transpose()?,
+            None => needs.contains(&&Tool::Backshift).then(|| workspace::build_release("backshift")).transpose()?,
         };
         let needs_scratch = given_server.is_none() && needs.contains(&&Tool::Postgres);
         let scratch_server = needs_scratch.then(|| Postgres::start_with(Options::default().durable())).flatten();
-        Ok(Self { backshift, given_server, scratch_server })
+        Ok(Self { backshift, binary_was_given: binary.is_some(), given_server, scratch_server })
     }
 
     pub fn has(&self, tool: Tool) -> bool {
@@ -42,8 +43,7 @@ impl Rig {
         let server = self.given_server.as_ref().or(self.scratch_server.as_deref());
         let db = TestDb::on(server.context("the contender does not say that it needs PostgreSQL")?);
         load(&db, scripts, size)?;
-        db.try_execute("vacuum analyze")?;
-        db.try_execute("checkpoint")?;
+        settle(&db)?;
         Ok(db)
     }
 
@@ -67,6 +67,20 @@ impl Rig {
         command.arg("--project").arg(bench_path(project)).args(["--db", db.url()]);
         Ok(command)
     }
+
+    /// A program of the workspace that uses the library: a release build, or the one beside a given binary.
+    pub fn library_program(&self, name: &str) -> Result<PathBuf> {
+        match self.backshift.as_ref().filter(|_| self.binary_was_given) {
+            Some(binary) => Ok(binary.with_file_name(name)),
+            None => workspace::build_release(name),
+        }
+    }
+}
+
+/// Gives a PostgreSQL database fresh statistics and no dirty pages.
+pub fn settle(db: &TestDb) -> Result<()> {
+    db.try_execute("vacuum analyze")?;
+    Ok(db.try_execute("checkpoint")?)
 }
 
 /// Times a statement on a connection that is already open.
@@ -74,7 +88,7 @@ pub fn statement(db: &TestDb, sql: &str) -> Result<Sample> {
     let mut session = db.session();
     let started = Instant::now();
     session.try_execute(sql)?;
-    Ok(Sample { seconds: started.elapsed().as_secs_f64(), peak_rss_bytes: None })
+    Ok(Sample::new(started.elapsed().as_secs_f64(), None))
 }
 
 /// Compiles and runs a JDBC peer under `bench/`.
@@ -103,6 +117,11 @@ fn load(db: &TestDb, scripts: &[&str], size: u64) -> Result<()> {
         let sql = fs::read_to_string(bench_path(script)).with_context(|| format!("reading {script}"))?;
         db.try_execute(&sql.replace(":size", &size.to_string())).with_context(|| format!("running {script}"))
     })
+}
+
+/// A path among what `bench/queue/install` installs.
+pub fn installed_path(path: &str) -> PathBuf {
+    workspace::root().join("target/bench").join(path)
 }
 
 pub fn bench_path(path: &str) -> PathBuf {

@@ -1,6 +1,7 @@
 //! What a contender may need from the machine.
 
 use std::path::Path;
+use std::process::Command;
 
 use backshift_testbed::postgres_program;
 
@@ -18,6 +19,8 @@ pub enum Tool {
     JdbcDriver,
     Python,
     Xsltproc,
+    /// Node 22 or later, or the means to install it.
+    Node,
 }
 
 impl Tool {
@@ -32,6 +35,7 @@ impl Tool {
             Self::JdbcDriver => Path::new(JDBC_JAR).is_file(),
             Self::Python => on_path("python3"),
             Self::Xsltproc => on_path("xsltproc"),
+            Self::Node => on_path("micromamba") || node_version().is_some_and(|major| major >= 22),
         }
     }
 
@@ -44,6 +48,12 @@ impl Tool {
             Self::JdbcDriver => "the JDBC driver (Debian: libpostgresql-jdbc-java)",
             Self::Python => "Python (Debian: python3)",
             Self::Xsltproc => "xsltproc (Debian: xsltproc)",
+            Self::Node => "Node 22 or later, or micromamba",
         }
     }
+}
+
+fn node_version() -> Option<u32> {
+    let printed = Command::new("node").arg("--version").output().ok()?.stdout;
+    String::from_utf8(printed).ok()?.strip_prefix('v')?.split('.').next()?.parse().ok()
 }

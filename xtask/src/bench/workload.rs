@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use anyhow::{Result, ensure};
+use serde::Serialize;
 
 use super::rig::Rig;
 use super::tool::Tool;
@@ -47,6 +48,8 @@ pub enum Target {
     RateAtLeast { times: f64, peer: &'static str },
     TimeAtMost { times: f64, peer: &'static str },
     MemoryAtMost { times: f64, peer: &'static str },
+    MedianDelayAtMost { times: f64, peer: &'static str },
+    TailDelayAtMost { times: f64, peer: &'static str },
     MemoryUnder { megabytes: f64 },
 }
 
@@ -56,12 +59,24 @@ pub struct Sample {
     pub seconds: f64,
     /// Absent when the work runs inside PostgreSQL.
     pub peak_rss_bytes: Option<u64>,
+    pub delays: Option<Delays>,
+}
+
+/// How long jobs waited, each from being sent to entering its handler.
+#[derive(Clone, Copy, Serialize)]
+pub struct Delays {
+    pub median_ms: f64,
+    pub p99_ms: f64,
 }
 
 impl Sample {
+    pub fn new(seconds: f64, peak_rss_bytes: Option<u64>) -> Self {
+        Self { seconds, peak_rss_bytes, delays: None }
+    }
+
     /// The figures of this work followed by that.
     pub fn then(self, next: Self) -> Self {
-        Self { seconds: self.seconds + next.seconds, peak_rss_bytes: self.peak_rss_bytes.max(next.peak_rss_bytes) }
+        Self::new(self.seconds + next.seconds, self.peak_rss_bytes.max(next.peak_rss_bytes))
     }
 }
 

@@ -1,10 +1,19 @@
-//! The workloads, one to a file. Their SQL, projects and peers are in `bench/`.
+//! The workloads, each kind in a file. Their SQL, projects and peers are in `bench/`.
 
 mod interpreter;
+mod queue;
 mod rows;
 mod startup;
 mod transform;
 
 use super::workload::Workload;
 
-pub const ALL: &[Workload] = &[rows::WORKLOAD, startup::WORKLOAD, interpreter::WORKLOAD, transform::WORKLOAD];
+pub const ALL: &[Workload] = &[
+    rows::WORKLOAD,
+    startup::WORKLOAD,
+    interpreter::WORKLOAD,
+    transform::WORKLOAD,
+    queue::WITH_EFFECTS,
+    queue::NOOP,
+    queue::LATENCY,
+];
