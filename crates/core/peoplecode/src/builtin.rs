@@ -100,6 +100,10 @@ impl Builtin {
         Self { has_outputs: true, ..self }
     }
 
+    pub(crate) fn takes_field_names(&self) -> bool {
+        matches!(self.name, "GetField" | "Sort") && self.parameters.contains("field")
+    }
+
     /// How many arguments it takes, not counting a method's object.
     pub fn arity(&self) -> std::ops::RangeInclusive<usize> {
         let parameters = self.parameters.split(',').map(str::trim).filter(|parameter| !parameter.is_empty());

@@ -12,15 +12,24 @@ use crate::syntax::tree::{Member, Unit};
 pub struct Source {
     pub text: Text,
     parsed: OnceLock<(Unit, Diagnostics)>,
+    asks_for_outcomes: OnceLock<bool>,
 }
 
 impl Source {
     pub fn new(text: Text) -> Arc<Self> {
-        Arc::new(Self { text, parsed: OnceLock::new() })
+        Arc::new(Self { text, parsed: OnceLock::new(), asks_for_outcomes: OnceLock::new() })
     }
 
     pub(crate) fn parsed(&self) -> &(Unit, Diagnostics) {
         self.parsed.get_or_init(|| crate::syntax::parse(&self.text))
+    }
+
+    /// Whether it may read an SQL object's `RowsAffected` or `Status`.
+    pub(crate) fn asks_for_outcomes(&self) -> bool {
+        *self.asks_for_outcomes.get_or_init(|| {
+            let text = self.text.value.to_ascii_lowercase();
+            text.contains(".rowsaffected") || text.contains("%sqlstatus_")
+        })
     }
 
     pub(crate) fn unit(&self) -> &Unit {

@@ -116,6 +116,16 @@ impl Emitter<'_, '_> {
         self.emit(Instruction::Call { function, first });
     }
 
+    /// Passes `RECORD.FIELD` as the field's name, not its value.
+    fn name_field(&mut self, argument: &Expression) -> bool {
+        let ExpressionKind::Member(base, field) = &argument.kind else { return false };
+        let (ExpressionKind::Name(record), false) = (&base.kind, field.name.is("Value")) else { return false };
+        let named = Definition { kind: record.name.clone(), name: field.name.clone() };
+        let (to, named) = (self.top, self.constant(Val::Definition(named.into())));
+        self.settle(to, named);
+        true
+    }
+
     fn pass(&mut self, argument: &Expression, by_reference: bool) {
         if !as_variable(argument).is_some_and(|variable| by_reference && self.refer(variable)) {
             self.argument(argument);
@@ -146,7 +156,11 @@ impl Emitter<'_, '_> {
             return self.with_outputs(None, arguments, inputs, false, call);
         }
         let first = self.top;
-        arguments.iter().for_each(|argument| _ = self.argument(argument));
+        for argument in arguments {
+            if !(builtin.takes_field_names() && self.name_field(argument)) {
+                self.argument(argument);
+            }
+        }
         call(self, Window::new(first, arguments.len() as u32, true));
     }
 
@@ -337,11 +351,14 @@ impl Emitter<'_, '_> {
             Some(_) => Vec::new(),
             None => CLASSES.iter().filter_map(|class| class.method(&name.name)).collect(),
         };
+        // A property cannot wait for the database, so a write must if a script may ask how it went.
+        let waits = result_is_used || (candidates.iter().any(|each| each.reach == Reach::Sql) && self.unit.source.asks_for_outcomes());
+        let names_fields = candidates.iter().any(|builtin| builtin.takes_field_names());
         let reaching = candidates.iter().filter(|builtin| builtin.reach != Reach::Nothing);
         let touches = reaching.map(|builtin| Usable::Touch(Touch::Reaches(builtin.reach, builtin.name)));
         let call = |this: &mut Self, window: Window| {
             noted.into_iter().map(|used| used.what).chain(touches).for_each(|what| this.note(what));
-            this.part(&name.at, |this| this.emit(Instruction::Method(site, Window { result_is_used, ..window })));
+            this.part(&name.at, |this| this.emit(Instruction::Method(site, Window { result_is_used: waits, ..window })));
         };
         if candidates.iter().any(|builtin| builtin.has_outputs) {
             self.with_outputs(Some(receiver.object), arguments, usize::MAX, member.is_none(), call);
@@ -354,7 +371,9 @@ impl Emitter<'_, '_> {
                     }
                     known => known.is_none(),
                 };
-                self.pass(argument, by_reference);
+                if !(names_fields && self.name_field(argument)) {
+                    self.pass(argument, by_reference);
+                }
             }
             call(self, Window::new(start, arguments.len() as u32 + 1, true));
         }

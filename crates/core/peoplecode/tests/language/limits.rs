@@ -30,8 +30,8 @@ fn a_long_chain_is_freed_and_saved_without_recursion() {
 
 #[test]
 fn collecting_cycles_keeps_those_in_use() {
-    let script = "&kept = CreateArrayAny(7); &kept.Push(CreateArrayAny(&kept));
-        For &i = 1 To 20000 &a = CreateArrayAny(&i); &a.Push(&a); End-For; Say(&kept[2][1][1] | &a[2][1]);";
+    let script = "&kept = CreateArrayAny(7); &kept[2] = CreateArrayAny(&kept);
+        For &i = 1 To 20000 &a = CreateArrayAny(&i); &a[2] = &a; End-For; Say(&kept[2][1][1] | &a[2][1]);";
     check(script, "720000");
 }
 

@@ -8,6 +8,7 @@ mod diagnostics;
 mod expressions;
 mod json;
 mod limits;
+mod manual;
 mod numbers;
 mod statements;
 mod text;

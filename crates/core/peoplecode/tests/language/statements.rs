@@ -152,7 +152,7 @@ fn messages_come_from_the_catalog() {
 fn globals_outlive_actions_and_restarts() {
     let mut bench = Bench::new(&[]);
     let declare = "Global array of number &a, &same; Component any &x; Global date &d; Local number &own;";
-    bench.run(&format!(r#"{declare} &a = CreateArray(1.50, 2); &same = &a; &x = CreateArrayAny("null", True, %Time); &x.Push(&x); &d = %Date; &own = 1;"#));
+    bench.run(&format!(r#"{declare} &a = CreateArray(1.50, 2); &same = &a; &x = CreateArrayAny("null", True, %Time); &x[4] = &x; &d = %Date; &own = 1;"#));
     bench.restart();
     bench.run("Say(1);");
     bench.restart();
