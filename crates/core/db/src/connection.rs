@@ -15,7 +15,7 @@ use crate::address::Location;
 use crate::driver::Driver;
 use crate::postgres::Postgres;
 use crate::sqlite::Sqlite;
-use crate::{Address, Error, ErrorKind, Interrupter, Pipeline, Prepared, Result, Row, Sink, Token};
+use crate::{Address, Error, ErrorKind, Interrupter, News, Pipeline, Prepared, Result, Row, Sink, Token};
 
 /// Tells the time in place of the database's clock.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
@@ -254,6 +254,21 @@ impl Db {
             self.execute("SELECT pg_notify($1, $2)", &[topic.into(), payload.into()])?;
         }
         Ok(())
+    }
+
+    /// Behind a pooler it does nothing, and nothing is ever heard.
+    pub fn listen(&mut self, topic: &str) -> Result<()> {
+        self.driver.listen(topic)
+    }
+
+    /// Waits up to `limit` for what has happened since [`Db::listen`], or since the last news.
+    pub fn hear(&mut self, limit: Duration) -> Result<Option<News>> {
+        self.driver.hear(limit)
+    }
+
+    /// Whether each transaction may get another session. Then a token is held only while one is open.
+    pub fn is_pooled(&self) -> bool {
+        self.driver.is_pooled()
     }
 
     pub fn interrupter(&self) -> Interrupter {

@@ -42,6 +42,15 @@ pub struct Reply {
     pub waited: Duration,
 }
 
+/// What a listening connection has learnt.
+#[derive(Debug, PartialEq, Eq)]
+pub enum News {
+    /// The payloads of notifications.
+    Notified(Vec<String>),
+    /// Another connection has committed something.
+    Changed,
+}
+
 /// One claim on one run. It is both the fence and the name of the lock that shows its owner to be alive.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Token(pub i64);
@@ -123,6 +132,10 @@ pub(crate) trait Driver {
     fn evict(&mut self, token: Token, session: Option<i64>) -> Result<()>;
     fn eviction_notice(&self, token: Token) -> Option<PathBuf>;
     fn session(&self) -> i64;
+    fn is_pooled(&self) -> bool;
+
+    fn listen(&mut self, topic: &str) -> Result<()>;
+    fn hear(&mut self, limit: Duration) -> Result<Option<News>>;
 
     fn table(&mut self, name: &TableName) -> Result<Option<Table>>;
     fn column_sql(&self, column: &ColumnSpec) -> String;

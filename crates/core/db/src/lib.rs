@@ -14,7 +14,7 @@ mod sqlite;
 
 pub use address::Address;
 pub use connection::{Clock, Db, Notice, Settings};
-pub use driver::{Interrupter, Pipeline, Prepared, Reply, Row, Sink, Token};
+pub use driver::{Interrupter, News, Pipeline, Prepared, Reply, Row, Sink, Token};
 pub use error::{Error, ErrorKind, Result};
 pub use facts::{Equality, Event, ForeignKey, Purity, TableFacts};
 pub use key_set::KeySet;

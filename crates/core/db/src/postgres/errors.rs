@@ -6,6 +6,8 @@ use crate::{Error, ErrorKind};
 
 pub(super) const ABORTED: &str = "the transaction has already failed";
 
+const OLD_POOLER: &str = "Behind PgBouncer, use version 1.21 or later, with `max_prepared_statements` above 0.";
+
 /// The conditions that batch work meets, by SQLSTATE, and then by its class.
 const CONDITIONS: &[(&str, &str)] = &[
     ("22001", "string data right truncation"),
@@ -79,7 +81,8 @@ impl From<tokio_postgres::Error> for Error {
         if *report.code() == SqlState::IN_FAILED_SQL_TRANSACTION {
             return Self::new(ErrorKind::System, ABORTED);
         }
-        let parts = [Some(report.message()), report.detail(), report.hint()];
+        let is_mislaid = matches!(*report.code(), SqlState::UNDEFINED_PSTATEMENT | SqlState::DUPLICATE_PSTATEMENT);
+        let parts = [Some(report.message()), report.detail(), report.hint(), is_mislaid.then_some(OLD_POOLER)];
         let error = Self::new(kind(report), parts.into_iter().flatten().collect::<Vec<_>>().join("\n"));
         Self { is_duplicate_key: *report.code() == SqlState::UNIQUE_VIOLATION, ..error.reducible_to(&facts(report)) }
     }
@@ -105,7 +108,7 @@ fn kind(report: &DbError) -> ErrorKind {
         (&SqlState::TOO_MANY_CONNECTIONS | &SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT, _) | (_, "08" | "57") => {
             ErrorKind::Disconnected
         }
-        (_, "28" | "3D" | "53" | "58" | "XX" | "25" | "2D" | "3B") => ErrorKind::System,
+        (_, "26" | "28" | "3D" | "53" | "58" | "XX" | "25" | "2D" | "3B") => ErrorKind::System,
         _ => ErrorKind::Data,
     }
 }

@@ -2,8 +2,10 @@
 
 mod catalog;
 mod errors;
+mod pooler;
 mod prepare;
 mod server;
+mod session;
 mod tls;
 mod values;
 mod wire;
@@ -14,20 +16,18 @@ use std::time::Duration;
 
 use backshift_sql::{Table, TableName, literal, quote};
 use backshift_value::{FieldType, Value};
-use jiff::{SignedDuration, Timestamp};
-use tokio_postgres::{SimpleQueryMessage, Statement};
+use jiff::SignedDuration;
+use tokio_postgres::Statement;
 
 use crate::driver::{Driver, insert_into, placeholders};
 use crate::{
-    ColumnSpec, Error, ErrorKind, Interrupter, Pipeline, Prepared, Purity, Reply, Result, Row, Settings, Sink,
+    ColumnSpec, ErrorKind, Interrupter, News, Pipeline, Prepared, Purity, Reply, Result, Row, Settings, Sink,
     TableFacts, Token,
 };
+use pooler::Pooled;
 pub(crate) use server::Server;
 pub(crate) use values::type_name;
 use wire::Wire;
-
-/// Whatever the server's default, a statement must see what others have committed.
-const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED";
 
 /// The sessions in this database that hold the advisory lock `$1`.
 const HOLDERS: &str = "FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 1
@@ -41,48 +41,23 @@ pub(crate) struct Postgres {
     in_transaction: bool,
     clock_skew: SignedDuration,
     backend: i64,
+    pooled: Option<Pooled>,
 }
 
 impl Postgres {
-    pub fn connect(server: &Arc<Server>) -> Result<Self> {
-        let mut wire = Wire::connect(server)?;
-        // Without it, a killed client's statement runs to its end, holding its locks. Not every platform has it.
-        wire.send_control("SET client_connection_check_interval = 500");
-        let setup = "SET standard_conforming_strings = on; SET DateStyle = ISO; SET TimeZone = 'UTC';
-            SELECT pg_backend_pid(), (extract(epoch FROM clock_timestamp()) * 1000000)::bigint";
-        let messages = wire.call(async |client| Ok(client.simple_query(setup).await?))?;
-        wire.failure = None;
-        let number = |index: usize| {
-            let row = messages
-                .iter()
-                .find_map(|message| if let SimpleQueryMessage::Row(row) = message { Some(row) } else { None });
-            row.and_then(|row| row.get(index)?.parse::<i64>().ok())
-                .ok_or_else(|| Error::system("the server did not tell its time"))
-        };
-        let clock_skew = SignedDuration::from_micros(number(1)? - Timestamp::now().as_microsecond());
-        Ok(Self {
-            wire,
-            server: server.clone(),
-            statements: HashMap::new(),
-            in_transaction: false,
-            clock_skew,
-            backend: number(0)?,
-        })
-    }
-
     fn end_with(&mut self, commit: &str) -> Result<()> {
         self.wire.drain();
         if let Some(failure) = &self.wire.failure {
             return Err(failure.clone());
         }
         self.in_transaction = false;
-        self.script(commit)
+        self.send_script(commit)
     }
 
     /// Runs a statement that ends the transaction's failed state.
     fn recover(&mut self, sql: &str) -> Result<()> {
         self.wire.discard();
-        self.script(sql)?;
+        self.send_script(sql)?;
         self.wire.failure = None;
         Ok(())
     }
@@ -91,16 +66,19 @@ impl Postgres {
 impl Driver for Postgres {
     fn configure(&mut self, settings: &Settings) -> Result<()> {
         let zone = literal(&settings.timezone.iana_name().unwrap_or("UTC").into());
-        self.script(&format!("SET TimeZone = {zone}; RESET search_path"))?;
+        self.set(&[("TimeZone", &zone), ("search_path", "NULL")])?;
         self.wire.zone = settings.timezone.clone();
         let mut path = String::new();
         for schema in &settings.search_path {
             let spelled = catalog::schema(self, schema)?.unwrap_or_else(|| schema.to_ascii_lowercase());
             path += &format!("{}, ", quote(&spelled));
         }
+        if path.is_empty() {
+            return Ok(());
+        }
         // The connection's own path stays at the end, since the engine's tables are there.
-        self.query("SELECT set_config('search_path', $1 || current_setting('search_path'), false)", &[path.into()])
-            .map(drop)
+        let whole = self.query("SELECT $1 || current_setting('search_path')", &[path.into()])?.concat();
+        self.set(&[("search_path", &whole.iter().map(literal).collect::<String>())])
     }
 
     fn clock_skew(&self) -> SignedDuration {
@@ -120,17 +98,17 @@ impl Driver for Postgres {
         if let Some(statement) = self.statements.get(sql) {
             return Ok(statement.clone());
         }
-        let statement = prepare::prepared(self.wire.call(async |client| Ok(client.prepare(sql).await?))?);
+        let statement = prepare::prepared(self.call(async |client| Ok(client.prepare(sql).await?))?);
         self.statements.insert(sql.to_owned(), statement.clone());
         Ok(statement)
     }
 
     fn run(&mut self, statement: &Prepared, parameters: &[Value], sink: Option<Sink>) -> Result<u64> {
-        self.wire.run(statement.handle()?, parameters, sink)
+        self.with_settings(|wire| wire.run(statement.handle()?, parameters, sink))
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {
-        self.wire.call(async |client| Ok(client.batch_execute(sql).await?))
+        self.call(async |client| Ok(client.batch_execute(sql).await?))
     }
 
     fn control(&mut self, sql: &'static str) -> Result<()> {
@@ -171,7 +149,7 @@ impl Driver for Postgres {
 
     /// It waits for the answer: if `BEGIN` failed unseen, each statement after it would commit alone.
     fn begin(&mut self) -> Result<()> {
-        self.recover(BEGIN)?;
+        self.recover(&self.beginning())?;
         self.in_transaction = true;
         Ok(())
     }
@@ -182,7 +160,7 @@ impl Driver for Postgres {
 
     /// In one round trip. If the commit fails, the server does not begin.
     fn commit_and_begin(&mut self) -> Result<Result<()>> {
-        self.end_with(&format!("COMMIT; {BEGIN}"))?;
+        self.end_with(&format!("COMMIT; {}", self.beginning()))?;
         self.in_transaction = true;
         Ok(Ok(()))
     }
@@ -221,7 +199,11 @@ impl Driver for Postgres {
     fn clear_interrupt(&mut self) {}
 
     fn hold(&mut self, token: Token) -> Result<()> {
-        self.script(&format!("SELECT pg_advisory_lock_shared({})", token.0))
+        let Some(pooled) = &mut self.pooled else {
+            return self.script(&format!("SELECT pg_advisory_lock_shared({})", token.0));
+        };
+        pooled.hold(token);
+        self.renew_preamble()
     }
 
     fn is_held(&mut self, token: Token) -> Result<bool> {
@@ -233,7 +215,11 @@ impl Driver for Postgres {
         let sql = format!(
             "SELECT pg_terminate_backend(pid) {HOLDERS} AND pid <> pg_backend_pid() AND pid = coalesce($2, pid)"
         );
-        match self.query(&sql, &[token.0.into(), session.into()]) {
+        let (lock, backend) = match session {
+            Some(own_lock) if self.pooled.is_some() => (own_lock, None),
+            backend => (token.0, backend),
+        };
+        match self.query(&sql, &[lock.into(), backend.into()]) {
             // Another role's session may not be ended. The fence still stops it at its next commit.
             Err(error) if error.kind == ErrorKind::Data => Ok(()),
             outcome => outcome.map(drop),
@@ -245,7 +231,19 @@ impl Driver for Postgres {
     }
 
     fn session(&self) -> i64 {
-        self.backend
+        self.pooled.as_ref().map_or(self.backend, |pooled| pooled.id)
+    }
+
+    fn is_pooled(&self) -> bool {
+        self.pooled.is_some()
+    }
+
+    fn listen(&mut self, topic: &str) -> Result<()> {
+        if self.is_pooled() { Ok(()) } else { self.script(&format!("LISTEN {}", quote(topic))) }
+    }
+
+    fn hear(&mut self, limit: Duration) -> Result<Option<News>> {
+        Ok(self.wire.hear(limit)?.map(News::Notified))
     }
 
     fn table(&mut self, name: &TableName) -> Result<Option<Table>> {
@@ -338,7 +336,7 @@ impl Pipeline for Postgres {
     }
 
     fn give_way_after(&mut self, limit: Duration) -> Result<()> {
-        self.script(&format!("SET lock_timeout = {}", limit.as_millis()))
+        self.set(&[("lock_timeout", &format!("'{}'", limit.as_millis()))])
     }
 
     fn plan_again(&mut self) {

@@ -88,7 +88,8 @@ impl Postgres {
         if self.in_transaction {
             self.wire.send_control("SAVEPOINT backshift_prepare");
         }
-        let outcome = self.wire.call(async |client| Ok(client.prepare_typed(sql, types).await));
+        let sql = self.own_text(sql);
+        let outcome = self.call(async |client| Ok(client.prepare_typed(&sql, types).await));
         let failure = match outcome.map_err(|error| (error, None))? {
             Ok(statement) => {
                 if self.in_transaction {

@@ -16,6 +16,8 @@ const SILENCE: Duration = Duration::from_secs(60);
 pub(crate) struct Server {
     pub(super) config: Config,
     pub(super) tls: TlsOptions,
+    /// Missing unless the URL says.
+    pub(super) is_pooled: Option<bool>,
 }
 
 impl Server {
@@ -33,10 +35,16 @@ impl Server {
             return Err(malformed());
         }
         let mut tls = TlsOptions::from_environment()?;
-        let mut others = Vec::new();
+        let (mut others, mut is_pooled) = (Vec::new(), None);
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             let (key, value) = pair.split_once('=').ok_or_else(malformed)?;
-            if !tls.set(key, &percent_decode_str(value).decode_utf8_lossy())? {
+            if key == "pooler" {
+                is_pooled = Some(match value {
+                    "transaction" => true,
+                    "none" => false,
+                    _ => return Err("`pooler` must be transaction or none".into()),
+                });
+            } else if !tls.set(key, &percent_decode_str(value).decode_utf8_lossy())? {
                 others.push(pair.replace('@', "%40"));
             }
         }
@@ -64,7 +72,7 @@ impl Server {
             config.tcp_user_timeout(SILENCE).keepalives_interval(SILENCE / 6);
             config.keepalives_idle(config.get_keepalives_idle().min(SILENCE / 3));
         }
-        Ok(Self { config, tls })
+        Ok(Self { config, tls, is_pooled })
     }
 
     /// Without one in the URL, the server takes the user's name.

@@ -1,15 +1,17 @@
 //! The connection itself: blocking calls over the asynchronous client, with many requests in flight.
 
 use std::collections::VecDeque;
+use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use backshift_value::Value;
 use futures_util::{FutureExt, TryStreamExt};
 use jiff::tz::TimeZone;
 use tokio::runtime::Runtime;
-use tokio_postgres::{Client, Statement};
+use tokio::sync::mpsc;
+use tokio_postgres::{AsyncMessage, Client, Statement};
 
 use super::Server;
 use super::errors::ABORTED;
@@ -17,6 +19,9 @@ use super::values::{Parameter, read_row};
 use crate::{Error, ErrorKind, Reply, Result, Row, Sink};
 
 type Outcome = Result<u64>;
+
+/// More than this many unread notifications are dropped. A listener polls as well.
+const MAX_NOTIFICATIONS: usize = 1024;
 
 struct InFlight {
     outcome: Pin<Box<dyn Future<Output = Outcome>>>,
@@ -29,6 +34,7 @@ pub(super) struct Wire {
     pub client: Rc<Client>,
     reactor: Reactor,
     replies: VecDeque<Reply>,
+    notifications: mpsc::Receiver<String>,
     pub zone: TimeZone,
     /// The first error since the transaction was last in order. After one, `COMMIT` rolls back and says nothing.
     pub failure: Option<Error>,
@@ -43,15 +49,23 @@ impl Wire {
         let (runtime, tls) = (runtime()?, server.tls.connector()?);
         let limit = server.config.get_connect_timeout().copied().unwrap_or_default() * 2;
         let connecting = runtime.block_on(async { tokio::time::timeout(limit, server.config.connect(tls)).await });
-        let (client, connection) =
+        let (client, mut connection) =
             connecting.map_err(|_| Error::new(ErrorKind::Disconnected, "the server does not answer"))??;
-        runtime.spawn(connection);
+        let (heard, notifications) = mpsc::channel(MAX_NOTIFICATIONS);
+        runtime.spawn(async move {
+            while let Some(Ok(message)) = poll_fn(|context| connection.poll_message(context)).await {
+                if let AsyncMessage::Notification(notification) = message {
+                    _ = heard.try_send(notification.payload().to_owned());
+                }
+            }
+        });
         let (in_flight, replies) = Default::default();
         Ok(Self {
             client: client.into(),
             reactor: Reactor(runtime),
             in_flight,
             replies,
+            notifications,
             zone: TimeZone::UTC,
             failure: None,
         })
@@ -82,9 +96,9 @@ impl Wire {
     }
 
     /// For SQL whose failure shows in what follows it.
-    pub fn send_control(&mut self, sql: &'static str) {
+    pub fn send_control(&mut self, sql: impl AsRef<str> + 'static) {
         let client = self.client.clone();
-        self.launch(false, async move { Ok(client.batch_execute(sql).await.map(|()| 0)?) });
+        self.launch(false, async move { Ok(client.batch_execute(sql.as_ref()).await.map(|()| 0)?) });
     }
 
     fn launch(&mut self, reported: bool, request: impl Future<Output = Outcome> + 'static) {
@@ -93,6 +107,17 @@ impl Wire {
             outcome = Box::pin(std::future::ready(early));
         }
         self.in_flight.push_back(InFlight { outcome, reported });
+    }
+
+    /// The payloads of the notifications that have come, or else of the first to come within `limit`.
+    pub fn hear(&mut self, limit: Duration) -> Result<Option<Vec<String>>> {
+        let mut payloads = Vec::new();
+        let arrival = self.notifications.recv_many(&mut payloads, MAX_NOTIFICATIONS);
+        match self.reactor.0.block_on(async { tokio::time::timeout(limit, arrival).await }) {
+            Ok(0) => Err(Error::new(ErrorKind::Disconnected, "connection closed")),
+            Ok(_) => Ok(Some(payloads)),
+            Err(_) => Ok(None),
+        }
     }
 
     pub fn flush(&mut self) {

@@ -22,7 +22,10 @@ pub(super) struct Locks {
     folder: Option<PathBuf>,
     held: Vec<(Token, File)>,
     last_pause: Instant,
-    /// Connections that write back to back share this lock, from their turn to their commit.
+    /// Since the last pause, how long this connection has neither held the write lock nor waited for it.
+    rested: Duration,
+    resting_since: Option<Instant>,
+    /// Connections share this lock from their turn to their commit.
     writing: Option<File>,
 }
 
@@ -33,7 +36,8 @@ impl Locks {
             name.push("-locks");
             PathBuf::from(name)
         });
-        Ok(Self { folder, held: Vec::new(), last_pause: Instant::now(), writing: None })
+        let (last_pause, resting_since) = (Instant::now(), Some(Instant::now()));
+        Ok(Self { folder, held: Vec::new(), last_pause, rested: Duration::ZERO, resting_since, writing: None })
     }
 
     fn path(&self, name: impl AsRef<Path>) -> Option<PathBuf> {
@@ -64,20 +68,31 @@ impl Locks {
         drop(self.lock("pause", LONGEST_WAIT_FOR_QUIET + PAUSE)?);
         // One connection's pause serves for all that sat through it.
         if asked.elapsed() > PAUSE / 2 {
-            self.last_pause = Instant::now();
+            (self.last_pause, self.rested) = (Instant::now(), Duration::ZERO);
+        }
+        if self.writing.is_none() {
+            self.writing = self.create("writing")?;
         }
         self.writing.iter().for_each(|writing| _ = writing.try_lock_shared());
         Ok(turn)
     }
 
-    /// Now and then leaves the write lock free for long enough that other clients find it so.
-    pub fn let_others_write(&mut self) {
-        match &self.writing {
-            Some(writing) => _ = writing.unlock(),
-            None => self.writing = self.create("writing").ok().flatten(),
+    pub fn end_turn(&mut self) {
+        if self.resting_since.is_none() {
+            self.resting_since = Some(Instant::now());
+            self.writing.iter().for_each(|writing| _ = writing.unlock());
         }
-        if self.last_pause.elapsed() >= PAUSE_EVERY {
-            self.last_pause = Instant::now();
+    }
+
+    /// Before a turn: now and then leaves the write lock free for long enough that other clients find it so.
+    pub fn let_others_write(&mut self) {
+        self.rested += self.resting_since.take().map_or(Duration::ZERO, |since| since.elapsed());
+        let period = self.last_pause.elapsed();
+        if period < PAUSE_EVERY {
+            return;
+        }
+        self.last_pause = Instant::now();
+        if std::mem::take(&mut self.rested) < period / 2 {
             // The pause counts from when the engine's other connections have had the turns that they wait for.
             let _pause = self.lock("pause", Duration::from_millis(5));
             drop(self.lock("writing", LONGEST_WAIT_FOR_QUIET));

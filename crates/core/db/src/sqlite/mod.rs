@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use backshift_sql::{Table, TableName};
 use backshift_value::{FieldType, Value};
@@ -23,7 +23,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::driver::{Driver, insert_into, placeholders};
 use crate::{
-    ColumnSpec, Error, ErrorKind, Interrupter, Notice, Pipeline, Prepared, Result, Row, Settings, Sink, Token,
+    ColumnSpec, Error, ErrorKind, Interrupter, News, Notice, Pipeline, Prepared, Result, Row, Settings, Sink, Token,
 };
 use locks::Locks;
 use memo::Witness;
@@ -31,6 +31,9 @@ use statement::Compiled;
 
 /// About five seconds of the busy handler's sleeps.
 const LONG_WAIT: i32 = 1000;
+/// A listener looks for commits more and more rarely, between these bounds, the longer it has seen none.
+const SHORTEST_LOOK: Duration = Duration::from_millis(1);
+const LONGEST_LOOK: Duration = Duration::from_millis(25);
 
 pub(crate) struct Sqlite {
     connection: Rc<Connection>,
@@ -41,6 +44,8 @@ pub(crate) struct Sqlite {
     /// The versions of the data and of the schema when this connection last took the write lock.
     versions: Vec<Row>,
     is_writer: bool,
+    /// The version of the data that a listener last saw, and when it first did.
+    heard: (Vec<Row>, Instant),
     row: Row,
 }
 
@@ -76,6 +81,7 @@ impl Sqlite {
             witness,
             versions: Vec::new(),
             is_writer: false,
+            heard: (Vec::new(), Instant::now()),
             row: Row::new(),
         })
     }
@@ -158,9 +164,10 @@ impl Driver for Sqlite {
         if self.versions.is_empty() {
             self.turn_wal_on()?;
         }
+        self.locks.let_others_write();
         let _turn = self.locks.wait_for_turn()?;
         // A transaction that reads first and then meets another writer fails at once, so lock now.
-        self.command("BEGIN IMMEDIATE")?;
+        self.command("BEGIN IMMEDIATE").inspect_err(|_| self.locks.end_turn())?;
         let versions =
             [self.query("PRAGMA data_version", &[])?.concat(), self.query("PRAGMA schema_version", &[])?.concat()];
         match std::mem::replace(&mut self.versions, versions.into()).as_slice() {
@@ -174,18 +181,19 @@ impl Driver for Sqlite {
 
     fn commit(&mut self) -> Result<()> {
         self.is_writer = false;
-        self.command("COMMIT")
+        self.command("COMMIT").inspect(|()| self.locks.end_turn())
     }
 
     fn commit_and_begin(&mut self) -> Result<Result<()>> {
         self.commit()?;
-        self.locks.let_others_write();
         Ok(self.begin())
     }
 
     fn rollback(&mut self) -> Result<()> {
         self.is_writer = false;
-        if self.in_transaction() { self.command("ROLLBACK") } else { Ok(()) }
+        let outcome = if self.in_transaction() { self.command("ROLLBACK") } else { Ok(()) };
+        self.locks.end_turn();
+        outcome
     }
 
     fn in_transaction(&self) -> bool {
@@ -243,6 +251,28 @@ impl Driver for Sqlite {
 
     fn session(&self) -> i64 {
         0
+    }
+
+    fn is_pooled(&self) -> bool {
+        false
+    }
+
+    fn listen(&mut self, _: &str) -> Result<()> {
+        self.heard = (self.query("PRAGMA data_version", &[])?, Instant::now());
+        Ok(())
+    }
+
+    fn hear(&mut self, limit: Duration) -> Result<Option<News>> {
+        let started = Instant::now();
+        while started.elapsed() < limit {
+            std::thread::sleep((self.heard.1.elapsed() / 16).clamp(SHORTEST_LOOK, LONGEST_LOOK));
+            let version = self.query("PRAGMA data_version", &[])?;
+            if version != self.heard.0 {
+                self.heard = (version, Instant::now());
+                return Ok(Some(News::Changed));
+            }
+        }
+        Ok(None)
     }
 
     fn table(&mut self, name: &TableName) -> Result<Option<Table>> {

@@ -88,6 +88,10 @@ impl Ahead {
 }
 
 fn connect(cx: &mut Cx, plan: &Plan) -> Result<(Db, Vec<Prepared>)> {
+    // A full pool would make the second connection wait for the first.
+    if cx.db.is_pooled() {
+        return Err(surprise());
+    }
     let mut db = cx.db.another()?;
     // The program may have changed its session, and a URL may name several servers.
     if pipeline(&mut db)?.viewpoint()? != pipeline(cx.db)?.viewpoint()? {
