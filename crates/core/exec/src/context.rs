@@ -12,6 +12,7 @@ use backshift_value::Value;
 
 use crate::batch::{Planner, surprise};
 use crate::compile::Compiled;
+use crate::handlers::Targets;
 use crate::pipeline::Pending;
 use crate::ports::{Journal, Linker, Observer};
 use crate::position::{Frame, Mark};
@@ -46,6 +47,10 @@ pub struct Options {
     pub locations: Locations,
     /// All the work will be rolled back, so nothing else may be changed.
     pub dry_run: bool,
+    /// Missing where the code can reach no queue, event, scheduler or outbox.
+    pub targets: Option<Arc<dyn Targets>>,
+    /// How many raised events the code runs inside of.
+    pub nesting: u32,
 }
 
 impl Default for Options {
@@ -59,6 +64,8 @@ impl Default for Options {
             observer: Arc::new(()),
             locations: Locations::default(),
             dry_run: false,
+            targets: None,
+            nesting: 0,
         }
     }
 }

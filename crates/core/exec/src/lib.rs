@@ -15,6 +15,7 @@ mod context;
 mod cursor;
 mod error;
 mod explain;
+pub mod handlers;
 mod keys;
 mod ledger;
 mod locations;

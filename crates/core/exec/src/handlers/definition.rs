@@ -1,0 +1,96 @@
+//! Handlers as they are written.
+
+use backshift_definitions::{Fields, LongText, Name, OneOrMany, ScalarOrMap, Spanned, Text};
+use backshift_definitions::Entries;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::emission::{RaiseDef, SendDef, SubmitDef};
+use super::http::HttpDef;
+use super::mail::MailDef;
+
+/// One action, or a list of actions that run in order.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct HandlerDef(pub(super) Spanned<OneOrMany<Spanned<ActionDef>>>);
+
+/// A named handler has the keys of an action too, and `flatten` would lose their places.
+macro_rules! with_actions {
+    ($(#[$about:meta])* $visibility:vis struct $name:ident { $($own:tt)* }) => {
+        $(#[$about])*
+        #[derive(Debug, Clone, Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        $visibility struct $name {
+            $($own)*
+            /// One statement, or a list of them.
+            pub(super) sql: Option<Spanned<OneOrMany<LongText>>>,
+            /// What to do when a statement of `sql` finds or changes no row.
+            pub(super) no_rows: Option<Spanned<NoRowsDef>>,
+            /// A script, or `{file: …}`.
+            pub(super) peoplecode: Option<LongText>,
+            /// A program, which starts at `MAIN` and never commits.
+            pub(super) program: Option<Spanned<Name>>,
+            /// The name of a Rust handler that the host has registered.
+            pub(super) native: Option<Spanned<Name>>,
+            /// A `handler` definition.
+            pub(super) r#use: Option<Spanned<Name>>,
+            /// For the parameters of `use` or `program`: a value, or `%Bind(FIELD)`.
+            pub(super) with: Option<Spanned<Entries<Text>>>,
+            pub(super) send: Option<Spanned<SendDef>>,
+            pub(super) raise: Option<Spanned<RaiseDef>>,
+            /// The name of what to queue for the workers, or a map with `run`.
+            pub(super) submit: Option<Spanned<ScalarOrMap<Spanned<Name>, SubmitDef>>>,
+            pub(super) mail: Option<Spanned<MailDef>>,
+            pub(super) http: Option<Spanned<HttpDef>>,
+        }
+    };
+}
+
+with_actions! {
+    /// One of `sql`, `peoplecode`, `program`, `native`, `use`, `send`, `raise`, `submit`, `mail` and `http`.
+    pub(super) struct ActionDef {}
+}
+
+with_actions! {
+    /// A handler that others name with `use`.
+    pub struct NamedHandlerDef {
+        /// The handler's name.
+        pub handler: Spanned<Name>,
+        /// What it is for, in words. It changes nothing.
+        #[serde(default, rename = "description")]
+        _description: String,
+        /// Fields that start from `with`, or from the caller's fields of the same names.
+        #[serde(default)]
+        pub(super) params: Fields,
+        /// Several actions, in place of one.
+        pub(super) actions: Option<HandlerDef>,
+    }
+}
+
+impl NamedHandlerDef {
+    pub(super) fn own_action(self) -> ActionDef {
+        let Self { sql, no_rows, peoplecode, program, native, r#use, with, send, raise, submit, mail, http, .. } = self;
+        ActionDef { sql, no_rows, peoplecode, program, native, r#use, with, send, raise, submit, mail, http }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum NoRowsDef {
+    Continue,
+    /// Leave the handler, which has then succeeded.
+    Break,
+    /// Fail.
+    Abort,
+}
+
+/// A PeopleCode expression over the fields, such as `AMOUNT > 100`; or `{sql: …}`, a query that must find a row.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct ConditionDef(pub(super) ScalarOrMap<Text, QueryConditionDef>);
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct QueryConditionDef {
+    pub sql: LongText,
+}

@@ -1,0 +1,193 @@
+//! A handler with its texts read and its options checked against each other.
+
+use std::sync::Arc;
+
+use backshift_definitions::{
+    Conventions, Diagnostic, Diagnostics, Entries, Field, Folder, Name, ScalarOrMap, Span, Spanned, Text, check_name,
+    expand_fields,
+};
+use backshift_peoplecode::Source;
+
+use super::definition::{ActionDef, NoRowsDef};
+use super::{ConditionDef, Emission, HandlerDef, NamedHandlerDef, Token, tokens};
+use crate::code::{Flow, Reaction};
+
+const ONE_ACTION: &str = "give it one of sql, peoplecode, program, native, use, send, raise, submit, mail and http";
+
+#[derive(Debug, Clone, Default)]
+pub struct Handler {
+    pub actions: Arc<[Action]>,
+}
+
+#[derive(Debug)]
+pub enum Action {
+    Sql(Vec<Text>, Option<Reaction>),
+    Script(Arc<Source>),
+    Program(Spanned<Name>, Vec<(Spanned<Name>, Argument)>),
+    Native(Spanned<Name>),
+    Use(Spanned<Name>, Vec<(Spanned<Name>, Argument)>),
+    Emit(Arc<Emission>),
+}
+
+/// What `with` gives a parameter.
+#[derive(Debug)]
+pub enum Argument {
+    Constant(Text),
+    /// A field, or one of the run's own values with its `%`.
+    Field(Spanned<Name>),
+}
+
+#[derive(Debug, Clone)]
+pub enum Condition {
+    /// A script that exits unless the expression is true.
+    Script(Arc<Source>),
+    Query(Text),
+}
+
+#[derive(Debug, Clone)]
+pub struct NamedHandler {
+    pub name: Spanned<Name>,
+    pub params: Vec<Field>,
+    pub handler: Handler,
+}
+
+impl Handler {
+    /// Its own sends, raises, submissions, mails and requests; not those of what it calls.
+    pub fn emissions(&self) -> impl Iterator<Item = &Emission> {
+        self.actions.iter().filter_map(|action| if let Action::Emit(emission) = action { Some(&**emission) } else { None })
+    }
+}
+
+impl HandlerDef {
+    pub fn span(&self) -> &Span {
+        &self.0.span
+    }
+
+    pub fn resolve(self, folder: &Folder, diagnostics: &mut Diagnostics) -> Handler {
+        let Spanned { value: written, span } = self.0;
+        if written.is_empty() && !diagnostics.has_errors() {
+            diagnostics.error(&span, "this handler does nothing").help(ONE_ACTION);
+        }
+        let actions = written.0.into_iter().filter_map(|action| action.value.resolve(&action.span, folder, diagnostics));
+        Handler { actions: actions.collect() }
+    }
+}
+
+impl NamedHandlerDef {
+    pub fn resolve(mut self, conventions: Conventions, folder: &Folder, diagnostics: &mut Diagnostics) -> NamedHandler {
+        let name = self.handler.clone();
+        check_name("handler", &name, diagnostics);
+        let mut no_subrecord = |written: &Spanned<Name>, diagnostics: &mut Diagnostics| {
+            diagnostics.error(&written.span, "a handler's parameter cannot be a subrecord").help("list its fields");
+            Vec::new()
+        };
+        let params = expand_fields(&self.params, conventions, &mut no_subrecord, diagnostics);
+        let (list, own) = (self.actions.take(), self.own_action());
+        let handler = match list {
+            Some(list) if !own.keys().is_empty() => {
+                diagnostics.error(list.span(), "a handler has `actions` or one action").help("move all into the list");
+                Handler::default()
+            }
+            Some(list) => list.resolve(folder, diagnostics),
+            None => Handler { actions: own.resolve(&name.span, folder, diagnostics).into_iter().collect() },
+        };
+        NamedHandler { name, params, handler }
+    }
+}
+
+impl ConditionDef {
+    pub fn resolve(self, folder: &Folder, diagnostics: &mut Diagnostics) -> Option<Condition> {
+        diagnostics.take(match self.0 {
+            ScalarOrMap::Map(query) => query.sql.code(folder).map(Condition::Query),
+            ScalarOrMap::Scalar(text) => text.check_whole().map(|()| {
+                let script = format!("If Not ({}) Then Exit(1); End-If;", text.value.trim());
+                Condition::Script(Source::new(Text::generated(&script, &text.span)))
+            }),
+        })
+    }
+}
+
+impl ActionDef {
+    fn keys(&self) -> Vec<&'static str> {
+        let keys = [
+            ("sql", self.sql.is_some()),
+            ("peoplecode", self.peoplecode.is_some()),
+            ("program", self.program.is_some()),
+            ("native", self.native.is_some()),
+            ("use", self.r#use.is_some()),
+            ("send", self.send.is_some()),
+            ("raise", self.raise.is_some()),
+            ("submit", self.submit.is_some()),
+            ("mail", self.mail.is_some()),
+            ("http", self.http.is_some()),
+        ];
+        keys.into_iter().filter_map(|(key, is_given)| is_given.then_some(key)).collect()
+    }
+
+    fn check(&self, span: &Span, diagnostics: &mut Diagnostics) {
+        match self.keys()[..] {
+            // A misspelt key has been reported, and once is enough.
+            [] if diagnostics.has_errors() => {}
+            [] => _ = diagnostics.error(span, "this handler does nothing").help(ONE_ACTION),
+            [_] => {}
+            [first, second, ..] => {
+                diagnostics
+                    .error(span, format!("this handler has both `{first}` and `{second}`"))
+                    .help("to run several actions in order, write them as a list");
+            }
+        }
+        if let Some(sql) = self.sql.as_ref().filter(|sql| sql.is_empty()) {
+            diagnostics.error(&sql.span, "there is no statement here").help("write one");
+        }
+        if let (Some(no_rows), None) = (&self.no_rows, &self.sql) {
+            diagnostics.error(&no_rows.span, "`no_rows` applies to `sql`").help("put it beside the statement");
+        }
+        if let (Some(with), None, None) = (&self.with, &self.r#use, &self.program) {
+            diagnostics.error(&with.span, "`with` applies to `use` and `program`").help("remove it");
+        }
+    }
+
+    fn resolve(self, span: &Span, folder: &Folder, diagnostics: &mut Diagnostics) -> Option<Action> {
+        self.check(span, diagnostics);
+        let with = self.with.map(|with| arguments(with.value, diagnostics)).unwrap_or_default();
+        if let Some(sql) = self.sql {
+            let no_rows = self.no_rows.map(|written| match written.value {
+                NoRowsDef::Continue => Reaction::Go(Flow::Next),
+                NoRowsDef::Break => Reaction::Go(Flow::Break),
+                NoRowsDef::Abort => Reaction::Abort,
+            });
+            Some(Action::Sql(sql.iter().filter_map(|text| diagnostics.take(text.code(folder))).collect(), no_rows))
+        } else if let Some(script) = self.peoplecode {
+            diagnostics.take(script.code(folder)).map(Source::new).map(Action::Script)
+        } else if let Some(name) = self.program {
+            Some(Action::Program(name, with))
+        } else if let Some(name) = self.r#use {
+            Some(Action::Use(name, with))
+        } else if let Some(name) = self.native {
+            Some(Action::Native(name))
+        } else {
+            let emission = (self.send.map(|send| Emission::resolve(send, folder, diagnostics)))
+                .or_else(|| self.raise.map(|raise| Emission::resolve(raise, folder, diagnostics)))
+                .or_else(|| self.submit.map(|submit| Emission::resolve(submit, folder, diagnostics)))
+                .or_else(|| self.mail.map(|mail| Emission::resolve(mail, folder, diagnostics)))
+                .or_else(|| self.http.map(|http| Emission::resolve(http, folder, diagnostics)));
+            emission.map(Arc::new).map(Action::Emit)
+        }
+    }
+}
+
+fn arguments(written: Entries<Text>, diagnostics: &mut Diagnostics) -> Vec<(Spanned<Name>, Argument)> {
+    let arguments = written.0.into_iter().filter_map(|(name, text)| {
+        let found = tokens(&text, diagnostics);
+        let argument = match &found[..] {
+            [Token::Field(field, _)] => Ok(Argument::Field(field.clone())),
+            _ if found.iter().all(|token| matches!(token, Token::Text(_) | Token::Word(_))) => {
+                Ok(Argument::Constant(text.clone()))
+            }
+            _ => Err(Diagnostic::error(&text.span, "a parameter takes a value, or one `%Bind(FIELD)` by itself")
+                .with_help("give each part a parameter of its own".to_owned())),
+        };
+        Some((name, diagnostics.take(argument)?))
+    });
+    arguments.collect()
+}

@@ -1,0 +1,31 @@
+//! Handlers: the one way in which queues, subscriptions and steps run a piece of user logic.
+//!
+//! A [`HandlerDef`] is resolved to a [`Handler`], which any thread may hold. [`Handlers`] links one for a thread and
+//! its connection, and the resulting [`Handling`] runs it for many states. [`Targets`] is how running code reaches
+//! the other features.
+
+mod definition;
+mod emission;
+mod escape;
+mod handler;
+mod http;
+mod json;
+mod mail;
+mod ports;
+mod reading;
+mod targets;
+mod template;
+
+pub use definition::{ConditionDef, HandlerDef, NamedHandlerDef};
+pub use emission::{Destination, Emission};
+pub use handler::{Action, Argument, Condition, Handler, NamedHandler};
+pub use http::{Endpoint, FollowUp, HTTP_STATUS, HttpRequest, REPLY};
+pub use mail::Letter;
+pub use ports::{HandlerSpec, Handlers, Handling, Outcome};
+pub use reading::{Format, Path, ReadDef, Reading};
+pub use targets::{Caller, Outgoing, Parcel, Post, Submission, Targets};
+pub use template::Sealed;
+pub(crate) use template::{Token, tokens};
+
+/// The field that holds the whole message.
+pub const PAYLOAD: &str = "PAYLOAD";
