@@ -107,7 +107,7 @@ impl Folder {
 }
 
 /// PostgreSQL refuses to run as root.
-fn unprivileged_owner() -> Result<Option<User>> {
+pub(crate) fn unprivileged_owner() -> Result<Option<User>> {
     if !Uid::effective().is_root() {
         return Ok(None);
     }
@@ -119,7 +119,7 @@ fn installed(program: &str) -> Result<PathBuf> {
     postgres_program(program).with_context(|| format!("PostgreSQL's {program} is not installed"))
 }
 
-struct AwaitedOnDrop(Child);
+pub(crate) struct AwaitedOnDrop(pub Child);
 
 impl Drop for AwaitedOnDrop {
     fn drop(&mut self) {

@@ -21,9 +21,12 @@ const REQUIRE_VARIABLE: &str = "BACKSHIFT_REQUIRE_POSTGRES";
 /// Without PostgreSQL this says so once and gives `None`, or panics under `BACKSHIFT_REQUIRE_POSTGRES=1`.
 pub fn shared_postgres() -> Option<&'static Server> {
     static SHARED: LazyLock<Option<Server>> = LazyLock::new(|| named_by_environment().or_else(start_for_process));
-    let required = env::var(REQUIRE_VARIABLE).is_ok_and(|value| value == "1");
-    assert!(SHARED.is_some() || !required, "PostgreSQL is not installed, and {REQUIRE_VARIABLE}=1");
+    assert!(SHARED.is_some() || !is_postgres_required(), "PostgreSQL is not installed, and {REQUIRE_VARIABLE}=1");
     SHARED.as_ref()
+}
+
+pub(crate) fn is_postgres_required() -> bool {
+    env::var(REQUIRE_VARIABLE).is_ok_and(|value| value == "1")
 }
 
 fn named_by_environment() -> Option<Server> {
