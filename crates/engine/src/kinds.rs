@@ -1,6 +1,7 @@
 //! The kinds of definition. A new kind is one line in the list below.
 
 use backshift_definitions::{Conventions, Diagnostics, Document, Entries, Name, OneOrMany, Spanned};
+use backshift_exec::handlers::NamedHandlerDef;
 use backshift_programs::{MessageSetDef, PackageDef, ProgramDef};
 use backshift_records::{RecordDef, SeedDef, SqlObjectDef};
 use schemars::JsonSchema;
@@ -80,4 +81,5 @@ kinds! {
     message_set: MessageSetDef,
     package: PackageDef,
     program: ProgramDef,
+    handler: NamedHandlerDef,
 }

@@ -13,9 +13,11 @@ mod project;
 mod report;
 mod runs;
 mod sql;
+mod targets;
 
 pub use backshift_db::Clock;
 pub use backshift_definitions::{Diagnostic, Diagnostics, PROJECT_FILE, Severity, mask_passwords};
+pub use backshift_exec::handlers::Outgoing;
 pub use backshift_exec::ports::Observer;
 pub use backshift_exec::{
     Batching, Error as HandlerError, Explanation, Failure, Handle, Kind as FailureKind, Level, Line, NativeError,

@@ -11,6 +11,7 @@ use crate::Backshift;
 use crate::engine::with_environment;
 use crate::kinds::ProjectDef;
 use crate::project::Project;
+use crate::targets::ProjectTargets;
 
 impl ProjectDef {
     /// The environment is not read, since the program may run elsewhere.
@@ -41,7 +42,8 @@ impl Backshift {
         for (name, folder) in &project.settings.locations.0 {
             locations.add(name.value.clone(), with_environment(folder, read));
         }
-        Options { observer: self.observer.clone(), locations, ..Options::default() }
+        let targets = Arc::new(ProjectTargets { engine: self.clone(), project: project.clone() });
+        Options { observer: self.observer.clone(), locations, targets: Some(targets), ..Options::default() }
     }
 }
 

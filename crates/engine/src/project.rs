@@ -99,7 +99,10 @@ impl Project {
         for path in &paths {
             let Some(source) = about_records.take(folder.read(path).map_err(Diagnostic::unplaced)) else { continue };
             for document in parse(&source, &mut about_records) {
-                let found = if matches!(document.kind.as_str(), "program" | "sql_object" | "message_set" | "package") {
+                let found = if matches!(
+                    document.kind.as_str(),
+                    "program" | "handler" | "sql_object" | "message_set" | "package"
+                ) {
                     &mut diagnostics
                 } else {
                     &mut about_records
@@ -129,6 +132,7 @@ impl Project {
         let programs = Programs::resolve(
             Written {
                 programs: definitions.program,
+                handlers: definitions.handler,
                 message_sets: definitions.message_set,
                 packages: definitions.package,
                 libraries,

@@ -9,6 +9,7 @@ use backshift_peoplecode::{Image, Script};
 use backshift_sql::meta::{Binding, Expanded, Place, Scope, Slot, System, Template};
 use backshift_sql::{Record, TableName};
 
+use crate::handlers::Emission;
 use crate::ports::Stylesheet;
 use crate::{Level, Message, Native};
 
@@ -23,6 +24,7 @@ pub struct RoutineId(pub(crate) usize);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Actor {
     Statement(StatementId),
+    /// A script or an emission, by its `id`.
     Script(usize),
 }
 
@@ -42,6 +44,7 @@ pub enum Op {
     Native(Rc<NativeCall>),
     Script(Rc<ScriptCall>),
     Xslt(Rc<XsltCall>),
+    Emit(Rc<EmitCall>),
 }
 
 /// A named block. A checkpoint says where it is by these names, so it outlives changes to the code around it.
@@ -131,6 +134,8 @@ pub struct Call {
     pub resets: Resets,
     /// For a transform that does not share its caller's message: the field that has the message and gets the result.
     pub payload: Option<Binding>,
+    /// The routine holds a handler's actions, which are a part of the calling step and never commit.
+    pub is_handler: bool,
 }
 
 /// A callee's own fields, and the field that each starts from, if not from its initial value.
@@ -164,6 +169,28 @@ pub struct ScriptCall {
     pub on_return: Reaction,
     /// The linker's own name for the calling context.
     pub caller: usize,
+}
+
+pub struct EmitCall {
+    pub id: usize,
+    pub place: Rc<Place>,
+    pub emission: Arc<Emission>,
+    /// One for each of the emission's fields.
+    pub fields: Vec<Binding>,
+    /// The parameters of a reply's handler that come from the state, and those that the reply as a whole gives.
+    pub carried: Vec<(Name, Binding)>,
+    pub awaited: Vec<Name>,
+    pub on_error: OnError,
+}
+
+impl EmitCall {
+    pub(crate) fn bindings(&self) -> impl Iterator<Item = &Binding> {
+        self.fields.iter().chain(self.carried.iter().map(|(_, binding)| binding))
+    }
+
+    pub(crate) fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.bindings().map(|binding| binding.slot)
+    }
 }
 
 /// A program that a script calls.
@@ -356,6 +383,16 @@ impl Code {
         self.find(block, |op| !is_self_contained(op)).is_some()
     }
 
+    /// All the ops in the block, and in the routines that it calls.
+    pub(crate) fn ops(&self, block: &Block) -> Vec<Op> {
+        let ops = std::cell::RefCell::new(Vec::new());
+        self.find(block, |op| {
+            ops.borrow_mut().push(op.clone());
+            false
+        });
+        ops.into_inner()
+    }
+
     /// The first op in the block, or in a routine that it calls, for which `test` holds.
     pub fn find(&self, block: &Block, test: impl Fn(&Op) -> bool) -> Option<Op> {
         let (mut pending, mut seen) = (vec![block], std::collections::HashSet::new());
@@ -388,6 +425,7 @@ impl Op {
             | Self::Log(_)
             | Self::Native(_)
             | Self::Script(_)
+            | Self::Emit(_)
             | Self::Xslt(_) => None,
         }
     }
@@ -404,16 +442,17 @@ impl Op {
             | Self::Log(_)
             | Self::Native(_)
             | Self::Script(_)
+            | Self::Emit(_)
             | Self::Xslt(_) => None,
         }
     }
 
     /// What the op itself does, if that can be batched.
     pub(crate) fn actor(&self) -> Option<Actor> {
-        if let Self::Script(call) = self {
-            Some(Actor::Script(call.id))
-        } else {
-            self.statement().map(Actor::Statement)
+        match self {
+            Self::Script(call) => Some(Actor::Script(call.id)),
+            Self::Emit(call) => Some(Actor::Script(call.id)),
+            _ => self.statement().map(Actor::Statement),
         }
     }
 

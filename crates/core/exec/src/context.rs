@@ -1,5 +1,6 @@
 //! The context in which code runs: one connection, its open transaction, and the state.
 
+use std::any::Any;
 use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -112,6 +113,7 @@ pub struct Cx<'a> {
     pub(crate) compiled: Vec<Option<Rc<Compiled>>>,
     pub(crate) native_statements: foldhash::HashMap<String, Prepared>,
     pub(crate) planner: Planner,
+    pub(crate) kept_by_targets: Option<Box<dyn Any>>,
     pub(crate) pending: VecDeque<Pending>,
     pub(crate) pending_bytes: usize,
     /// Those of the script's statement that is being run.
@@ -123,11 +125,46 @@ pub struct Cx<'a> {
     pub(crate) lap: Instant,
 }
 
+/// A context between two transactions: all that it has compiled and planned, without its connection.
+pub(crate) struct Parked {
+    code: Code,
+    options: Options,
+    state: State,
+    scripts: Scripts,
+    compiled: Vec<Option<Rc<Compiled>>>,
+    native_statements: foldhash::HashMap<String, Prepared>,
+    planner: Planner,
+    kept_by_targets: Option<Box<dyn Any>>,
+    passes: (u64, u64),
+}
+
+impl Parked {
+    /// With the connection and the ledger that it had.
+    pub fn resume<'a>(self, db: &'a mut Db, ledger: &'a mut Ledger) -> Cx<'a> {
+        let Self { code, options, state, scripts, compiled, native_statements, planner, kept_by_targets, passes } =
+            self;
+        let (passes, plan_again_at) = passes;
+        let fresh = Cx::with_state(db, code, ledger, options, state);
+        Cx { scripts, compiled, native_statements, planner, kept_by_targets, passes, plan_again_at, ..fresh }
+    }
+}
+
 impl<'a> Cx<'a> {
     /// The connection must be in a transaction.
     pub fn new(db: &'a mut Db, code: Code, ledger: &'a mut Ledger, options: Options) -> Self {
         let mut state = State::default();
         state.grow(&code);
+        Self::with_state(db, code, ledger, options, state)
+    }
+
+    /// Nothing may be pending.
+    pub(crate) fn park(self) -> Parked {
+        let Self { code, options, state, scripts, compiled, native_statements, planner, kept_by_targets, .. } = self;
+        let passes = (self.passes, self.plan_again_at);
+        Parked { code, options, state, scripts, compiled, native_statements, planner, kept_by_targets, passes }
+    }
+
+    fn with_state(db: &'a mut Db, code: Code, ledger: &'a mut Ledger, options: Options, state: State) -> Self {
         Self {
             db,
             code,
@@ -157,6 +194,7 @@ impl<'a> Cx<'a> {
             compiled: Vec::new(),
             native_statements: foldhash::HashMap::default(),
             planner: Planner::default(),
+            kept_by_targets: None,
             pending: VecDeque::new(),
             pending_bytes: 0,
             arguments: Row::new(),

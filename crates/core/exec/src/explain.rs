@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::batch::Verdicts;
 use crate::code::{Actor, Block, Call, Op, RoutineId, StatementId};
+use crate::handlers::Body;
 use crate::{Cx, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -63,6 +64,18 @@ impl Cx<'_> {
         Ok(report.steps.into_iter().map(|(explanation, _)| explanation).collect())
     }
 
+    /// The same for a handler, whose states are as the rows of a loop.
+    pub(crate) fn explain_handler(&mut self, body: &Body) -> Result<Vec<Explanation>> {
+        let around = match self.db.pipeline().is_some().then(|| self.plan_handler(body)).transpose()? {
+            None => Around::NoLoop,
+            Some(Ok(plan)) => Around::Batched(plan.verdicts.clone()),
+            Some(Err(reason)) => Around::Unbatched(reason),
+        };
+        let mut report = Report::default();
+        self.explain_block(&body.block, &around, None, &mut report)?;
+        Ok(report.steps.into_iter().map(|(explanation, _)| explanation).collect())
+    }
+
     /// Gives the slowest verdict of the ops that belong to the current step and run in a loop.
     fn explain_block(
         &mut self,
@@ -96,8 +109,8 @@ impl Cx<'_> {
                 }
                 Op::Call(call) if report.visited.insert((call.routine, inside)) => {
                     let body = self.code.routine(call.routine).body.clone();
-                    stacker::maybe_grow(256 << 10, 8 << 20, || self.explain_block(&body, around, inside, report))?;
-                    None
+                    stacker::maybe_grow(256 << 10, 8 << 20, || self.explain_block(&body, around, inside, report))?
+                        .filter(|_| call.is_handler)
                 }
                 _ => {
                     let inner =
@@ -133,7 +146,7 @@ impl Cx<'_> {
                 let touches = self.code.image.touches(&call.script, &call.scope);
                 touches.iter().any(|touched| matches!(touched.touch, Touch::Query(_, has_outputs) if has_outputs || touched.setting.guarded))
             }
-            Op::When(..) | Op::Until(_) | Op::Native(_) | Op::Xslt(_) => true,
+            Op::When(..) | Op::Until(_) | Op::Native(_) | Op::Xslt(_) | Op::Emit(_) => true,
             _ => false,
         };
         Some((if waits { Tier::Prepared } else { Tier::Pipelined }, Some(reason.clone())))

@@ -40,7 +40,7 @@ pub use error::{Error, Failure, Kind, Result};
 pub use explain::{Explanation, Tier};
 pub use ledger::{Ledger, Level, Line, Timing};
 pub use locations::Locations;
-pub use message::Message;
+pub use message::{Message, bind_field};
 pub use native::{Handle, Native, NativeError};
 pub use script::{COMMIT_WORK, COMMIT_WORK_HINT};
 pub use transform_data::{Output, TransformData, TransformStatus};

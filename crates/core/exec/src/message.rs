@@ -1,10 +1,11 @@
 //! Text with the values of fields in it.
 
-use backshift_definitions::{Diagnostic, Diagnostics, Text};
+use backshift_definitions::{Diagnostic, Diagnostics, Name, Spanned, Text};
 use backshift_sql::meta::{Binding, Place, Scope, Slot, System};
 use backshift_value::Value;
 
 use crate::Level;
+use crate::handlers::{Token, tokens};
 
 #[derive(Debug, Clone)]
 enum Part {
@@ -26,38 +27,17 @@ impl Message {
     /// Reads `%Bind(FIELD)` and the run's values, such as `%ProcessInstance`. Any other `%` is text.
     pub fn parse(text: &Text, scope: &Scope, place: &Place, diagnostics: &mut Diagnostics) -> Self {
         let mut message = Self::new(Level::Info);
-        let whole = text.value.trim_end_matches('\n');
-        let mut rest = whole;
-        while let Some((before, after)) = rest.split_once('%') {
-            message.push_text(before);
-            let (name, tail) = after.split_at(after.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(after.len()));
-            let call = tail.strip_prefix('(').and_then(|tail| tail.split_once(')'));
-            let span = |tail: &str| text.span_of(whole.len() - after.len() - 1..whole.len() - tail.len());
-            rest = tail;
-            match (call, System::named(name), place.part(name)) {
-                (Some((arguments, tail)), ..) if name.eq_ignore_ascii_case("Bind") => {
-                    // Its options are about quoting, which a message never does.
-                    match scope.resolve(arguments.split(',').next().unwrap_or_default()) {
-                        Ok(binding) => message.parts.push(Part::Field(binding)),
-                        Err(_) if scope.open => {}
-                        Err((problem, help)) => {
-                            _ = diagnostics.push(Diagnostic::error(&span(tail), problem).with_help(help))
-                        }
-                    }
-                    rest = tail;
+        for token in tokens(text, diagnostics) {
+            match token {
+                Token::Text(text) => message.push_text(&text),
+                Token::Word(word) => message.push_text(place.part(&word[1..]).map_or(word.as_str(), |part| part)),
+                // Its options are about quoting, which a message never does.
+                Token::Field(name, _) => {
+                    message.parts.extend(bind_field(scope, &name, diagnostics).map(Part::Field));
                 }
-                (Some((_, tail)), ..) if name.eq_ignore_ascii_case("Env") => {
-                    diagnostics.error(&span(tail), "`%Env` is for secrets, which are never logged");
-                }
-                (None, ..) if name.eq_ignore_ascii_case("Bind") && tail.starts_with('(') => {
-                    diagnostics.error(&span(tail), "the `(` of `%Bind` is never closed");
-                }
-                (_, Some(system), _) => message.parts.push(Part::Field(system.binding())),
-                (_, _, Some(part)) => message.push_text(part),
-                _ => message.push_text(&format!("%{name}")),
+                Token::Env(name) => _ = diagnostics.error(&name.span, "`%Env` is for secrets, which are never logged"),
             }
         }
-        message.push_text(rest);
         message
     }
 
@@ -83,5 +63,16 @@ impl Message {
             }
         });
         texts.collect()
+    }
+}
+
+/// The field, or the run's own value if the name has a `%`. An open scope may lack it.
+pub fn bind_field(scope: &Scope, name: &Spanned<Name>, diagnostics: &mut Diagnostics) -> Option<Binding> {
+    let own = name.strip_prefix('%').and_then(System::named).map(System::binding);
+    match own.map_or_else(|| scope.resolve(name), Ok) {
+        Err(_) if scope.open => None,
+        found => {
+            diagnostics.take(found.map_err(|(problem, help)| Diagnostic::error(&name.span, problem).with_help(help)))
+        }
     }
 }

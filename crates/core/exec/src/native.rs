@@ -9,6 +9,7 @@ use backshift_sql::script::{Verb, verb};
 use backshift_value::{FieldType, Value};
 
 use crate::code::{Flow, NativeCall, Reaction};
+use crate::handlers::{Outgoing, Submission};
 use crate::{Cx, Error, Kind, Level, Result};
 
 pub type NativeError = Box<dyn std::error::Error + Send + Sync>;
@@ -66,24 +67,49 @@ impl Handle<'_, '_> {
         self.cx.log(Level::Info, text.into())
     }
 
+    /// Puts a payload, or an [`Outgoing`] with options, into a queue. It is there once the transaction commits.
+    pub fn send(&mut self, queue: &str, message: impl Into<Outgoing>) -> Result<()> {
+        self.attempt(|cx| cx.send_messages(queue, vec![message.into()]))
+    }
+
+    /// Takes the next ready message's payload. A rollback puts it back.
+    pub fn receive(&mut self, queue: &str) -> Result<Option<String>> {
+        self.attempt(|cx| cx.receive_message(queue))
+    }
+
+    /// The early subscriptions run at once, in this transaction.
+    pub fn raise(&mut self, event: &str, key: &str, data: &str) -> Result<()> {
+        self.attempt(|cx| cx.raise_event(event, key, data))
+    }
+
+    /// Queues a run for the workers, and gives its number.
+    pub fn submit(&mut self, name: &str, params: &[(&str, &str)]) -> Result<i64> {
+        let params = params.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())).collect();
+        self.attempt(|cx| cx.submit_run(Submission { name: name.to_owned(), params, ..Submission::default() }))
+    }
+
     /// Makes the step's `on_return` apply once the handler has returned.
     pub fn exit(&mut self) {
         self.exits = true;
     }
 
     fn run(&mut self, sql: &str, parameters: &[Value]) -> Result<(u64, Vec<Row>)> {
-        if let Some(error) = &self.lasting {
-            return Err(error.clone());
-        }
         let verb = verb(sql, self.cx.db.dialect());
         if verb == Verb::Transaction {
             return Err(Error::fatal("a handler cannot begin or end a transaction"));
         }
-        let outcome = self.cx.attempt(|cx| cx.run_text(sql, parameters));
+        let outcome = self.attempt(|cx| cx.run_text(sql, parameters));
         if verb == Verb::Utility {
             self.cx.forget_compiled();
         }
-        outcome.inspect_err(|error| self.lasting = Some(error.clone()))?
+        outcome
+    }
+
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut Cx) -> Result<T>) -> Result<T> {
+        if let Some(error) = &self.lasting {
+            return Err(error.clone());
+        }
+        self.cx.attempt(|cx| work(cx)).inspect_err(|error| self.lasting = Some(error.clone()))?
     }
 }
 

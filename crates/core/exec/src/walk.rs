@@ -52,6 +52,7 @@ impl Cx<'_> {
                 Op::Native(call) => self.native(call)?,
                 Op::Script(call) => self.script(call)?,
                 Op::Xslt(call) => self.xslt(call)?,
+                Op::Emit(call) => self.emit(call)?,
             };
             if flow != Flow::Next {
                 return Ok(flow);
@@ -95,6 +96,12 @@ impl Cx<'_> {
             self.reset(&call.resets)?;
         }
         match &call.payload {
+            None if call.is_handler => {
+                let commit_wanted = self.commit_wanted;
+                self.holds += 1;
+                self.routine(&routine)?;
+                (self.holds, self.commit_wanted) = (self.holds - 1, commit_wanted);
+            }
             None => self.routine(&routine)?,
             Some(payload) => self.with_payload(payload, |cx| cx.routine(&routine))?,
         }

@@ -43,6 +43,8 @@ pub enum Reach {
     Commit,
     Program,
     Transform,
+    /// Queues, events and the scheduler.
+    Targets,
 }
 
 #[derive(Clone, Copy)]

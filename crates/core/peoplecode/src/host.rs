@@ -86,6 +86,32 @@ pub enum Request {
     Settle,
     Commit,
     Call(Name, Vec<StateRecord>),
+    Errand(Box<Errand>),
+}
+
+/// What is asked of a queue, an event or the scheduler.
+pub enum Errand {
+    Send {
+        queue: String,
+        payload: String,
+        ordering_key: Option<String>,
+    },
+    /// [`Reply::Message`].
+    Receive {
+        queue: String,
+    },
+    Raise {
+        event: String,
+        key: String,
+        data: String,
+    },
+    /// [`Reply::Submitted`].
+    Submit {
+        name: String,
+        run_control: Option<String>,
+        at: Option<backshift_value::DateTime>,
+        params: Vec<(String, String)>,
+    },
 }
 
 pub struct Sql {
@@ -124,6 +150,9 @@ pub enum Reply {
     /// With the rows changed, or else returned.
     Rows(Box<dyn Rows>, u64),
     Called(Vec<StateRecord>),
+    Message(Option<String>),
+    /// With the number of the run.
+    Submitted(i64),
 }
 
 /// The rows that a query had when it ran. Many wait in a temporary file.
@@ -144,11 +173,13 @@ pub struct Env<'e> {
     /// on are assigned to the variables and fields that they came from, unless they are objects or arrays, which
     /// the built-in fills itself.
     pub outputs_from: usize,
+    /// On its way from a built-in to the engine.
+    pub(crate) need: Option<(Request, crate::builtin::Continuation)>,
 }
 
 impl<'e> Env<'e> {
     pub fn new(session: &'e mut Session, host: &'e mut dyn Host) -> Self {
-        Self { session, host, result_is_used: true, outputs_from: usize::MAX }
+        Self { session, host, result_is_used: true, outputs_from: usize::MAX, need: None }
     }
 
     #[inline]

@@ -67,6 +67,12 @@ impl Session {
         Ok(query)
     }
 
+    /// Each starts from its initial value again.
+    #[inline]
+    pub fn forget_globals(&mut self) {
+        self.globals.clear();
+    }
+
     pub fn savepoint(&mut self) -> Savepoint {
         Savepoint { globals: self.globals.clone(), heap: self.heap.mark() }
     }

@@ -32,7 +32,7 @@ pub const UNSUPPORTED: &[(&str, &str, &str)] = &[
          GetNextNumber GetNextNumberWithGaps GetNextNumberWithGapsCommit GetSetId IsUserInRole IsUserInPermissionList \
          %Roles %PermissionLists %PrimaryPermissionList %EmployeeId %EmailAddress SwitchUser GetURL PutAttachment \
          GetAttachment DeleteAttachment CopyAttachments TriggerBusinessEvent RemoteCall StoreSQL DeleteSQL \
-         GetAESection AESection Encrypt Decrypt Crypt Hash HashWithSalt SendMail CreateProcessRequest ProcessRequest \
+         GetAESection AESection Encrypt Decrypt Crypt Hash HashWithSalt SendMail \
          SetLanguage SetTempTableInstance SetTracePC SetTraceSQL CreateSOAPDoc SOAPDoc CreateDocument Document \
          GetMessageXmlDoc GetInterlink Interlink \
          SourceNode DestNode SourceMsgName DestMsgName SourceMsgVersion DestMsgVersion RoutingDefnName",

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use backshift_db::Db;
 use backshift_definitions::{Conventions, Diagnostics, Folder, Name, Text};
 use backshift_exec::code::Catalog;
+use backshift_exec::handlers::{NamedHandler, NamedHandlerDef};
 use backshift_exec::{Native, Result, delete_state_row};
 use backshift_peoplecode::Shelf;
 use backshift_sql::{Dictionary, RecordKind};
@@ -18,6 +19,8 @@ pub type Natives = BTreeMap<Name, Native>;
 
 pub struct Programs {
     pub(crate) programs: BTreeMap<Name, Program>,
+    pub(crate) handlers: BTreeMap<Name, NamedHandler>,
+    pub(crate) handler_host: Program,
     pub(crate) message_sets: BTreeMap<Name, MessageSetDef>,
     /// The same texts, as scripts look them up.
     pub(crate) messages: Arc<Catalog>,
@@ -28,6 +31,7 @@ pub struct Programs {
 /// The definitions that programs are made of.
 pub struct Written {
     pub programs: Vec<ProgramDef>,
+    pub handlers: Vec<NamedHandlerDef>,
     pub message_sets: Vec<MessageSetDef>,
     pub packages: Vec<PackageDef>,
     /// Records' PeopleCode, by `RECORD.FIELD.Event`.
@@ -37,7 +41,7 @@ pub struct Written {
 impl Programs {
     /// Completes the dictionary with what SQL can name of programs.
     pub fn resolve(
-        Written { programs, message_sets, packages, libraries }: Written,
+        Written { programs, handlers, message_sets, packages, libraries }: Written,
         mut dictionary: Dictionary,
         conventions: Conventions,
         folder: &Folder,
@@ -58,7 +62,10 @@ impl Programs {
         let messages = Arc::new(message_sets.iter().flat_map(MessageSetDef::texts).collect());
         let shelf = shelve(&packages, libraries, folder, diagnostics).into();
         let message_sets = message_sets.into_iter().map(|set| (set.message_set.value.clone(), set)).collect();
-        Self { programs, message_sets, messages, shelf, dictionary: dictionary.into() }
+        let handlers = handlers.into_iter().map(|written| written.resolve(conventions, folder, diagnostics));
+        let handlers = handlers.map(|handler| (handler.name.value.clone(), handler)).collect();
+        let handler_host = Program::handler_host(conventions);
+        Self { programs, handlers, handler_host, message_sets, messages, shelf, dictionary: dictionary.into() }
     }
 
     pub fn get(&self, name: &str) -> Option<&Program> {

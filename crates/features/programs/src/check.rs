@@ -12,7 +12,7 @@ use backshift_sql::script;
 use backshift_sql::{Dialect, TableName};
 
 use crate::link::Linker;
-use crate::{Natives, Program, Programs, Selection};
+use crate::{Natives, Program, ProgramHandlers, Programs, Selection};
 
 impl Programs {
     /// Compiles every section, once for each choice of variants that the project tells apart.
@@ -39,11 +39,7 @@ impl Programs {
         let codes = choices.map(|selection| {
             let (mut linker, mut code) = (Linker::new(self, natives, selection, false), Code::default());
             linker.link_root(&mut code, program, &program.sections.iter().collect::<Vec<_>>());
-            for name in &linker.missing_natives {
-                let help = "only a Rust program that registers it can run this step";
-                diagnostics.warning(&name.span, format!("no native handler `{name}` is registered here")).help(help);
-            }
-            diagnostics.append(linker.diagnostics);
+            report_links(linker, diagnostics);
             code
         });
         codes.collect()
@@ -51,6 +47,7 @@ impl Programs {
 
     pub fn check(&self, natives: &Natives, dialect: Dialect, diagnostics: &mut Diagnostics) {
         self.iter().for_each(|program| _ = self.link_all(program, natives, dialect, diagnostics));
+        ProgramHandlers { programs: self, natives }.check_named(dialect, diagnostics);
         Image::check(&self.shelf, diagnostics);
         for stylesheet in self.iter().flat_map(Program::steps).filter_map(|step| step.xslt.as_ref()) {
             stylesheet.check(diagnostics);
@@ -75,42 +72,53 @@ impl Programs {
         unknown: &[TableName],
         diagnostics: &mut Diagnostics,
     ) -> Result<()> {
-        let dialect = db.dialect();
-        for code in self.link_all(program, natives, dialect, &mut Diagnostics::default()) {
-            // A mistake that needs no database has been reported already.
-            let is_sound = |statement: &Statement| {
-                let env = Expansion { dialect, scope: &statement.scope, place: Some(&statement.place), runtime: None };
-                statement.template.expand(env).is_ok()
-            };
-            let statements = code.statements().filter(|(_, statement)| is_sound(statement));
-            let statements: Vec<_> = statements.map(|(id, statement)| (id, statement.clone())).collect();
-            let of_scripts = statements.iter().filter(|(_, statement)| statement.role.is_script());
-            let made = of_scripts.filter_map(|(_, statement)| script::ddl_target(statement.template.source(), dialect));
-            let unknown = &unknown.iter().cloned().chain(made).collect::<Vec<_>>();
-            let mut ledger = Ledger::default();
-            let mut cx = Cx::new(db, code, &mut ledger, Options::default());
-            for (id, statement) in statements {
-                let template = &statement.template;
-                let error = match cx.verify(id) {
-                    Ok(()) => continue,
-                    Err(error) if matches!(error.kind, Kind::Fatal | Kind::Action) => error,
-                    Err(error) => return Err(error),
-                };
-                if script::is_syntax_error(&error.message)
-                    || !script::involves(template.source(), dialect, &error.message, unknown)
-                {
-                    let (message, hint) = error
-                        .message
-                        .split_once('\n')
-                        .map_or((&*error.message, None), |(first, rest)| (first, Some(rest.to_owned())));
-                    // A script may never get to the statement, or expect it to fail.
-                    let may_not_matter = statement.role.is_script() && statement.on_error != OnError::Abort;
-                    let severity = if may_not_matter { Severity::Warning } else { Severity::Error };
-                    let found = Diagnostic { severity, ..Diagnostic::error(&template.span(), message) };
-                    diagnostics.push(found.with_help(error.hint.clone().or(hint)));
-                }
-            }
-        }
-        Ok(())
+        let codes = self.link_all(program, natives, db.dialect(), &mut Diagnostics::default());
+        codes.into_iter().try_for_each(|code| bind_code(db, code, unknown, diagnostics))
     }
+}
+
+pub(crate) fn report_links(linker: Linker, diagnostics: &mut Diagnostics) {
+    for name in &linker.missing_natives {
+        let help = "only a Rust program that registers it can run this step";
+        diagnostics.warning(&name.span, format!("no native handler `{name}` is registered here")).help(help);
+    }
+    diagnostics.append(linker.diagnostics);
+}
+
+pub(crate) fn bind_code(db: &mut Db, code: Code, unknown: &[TableName], diagnostics: &mut Diagnostics) -> Result<()> {
+    let dialect = db.dialect();
+    // A mistake that needs no database has been reported already.
+    let is_sound = |statement: &Statement| {
+        let env = Expansion { dialect, scope: &statement.scope, place: Some(&statement.place), runtime: None };
+        statement.template.expand(env).is_ok()
+    };
+    let statements = code.statements().filter(|(_, statement)| is_sound(statement));
+    let statements: Vec<_> = statements.map(|(id, statement)| (id, statement.clone())).collect();
+    let of_scripts = statements.iter().filter(|(_, statement)| statement.role.is_script());
+    let made = of_scripts.filter_map(|(_, statement)| script::ddl_target(statement.template.source(), dialect));
+    let unknown = &unknown.iter().cloned().chain(made).collect::<Vec<_>>();
+    let mut ledger = Ledger::default();
+    let mut cx = Cx::new(db, code, &mut ledger, Options::default());
+    for (id, statement) in statements {
+        let template = &statement.template;
+        let error = match cx.verify(id) {
+            Ok(()) => continue,
+            Err(error) if matches!(error.kind, Kind::Fatal | Kind::Action) => error,
+            Err(error) => return Err(error),
+        };
+        if script::is_syntax_error(&error.message)
+            || !script::involves(template.source(), dialect, &error.message, unknown)
+        {
+            let (message, hint) = error
+                .message
+                .split_once('\n')
+                .map_or((&*error.message, None), |(first, rest)| (first, Some(rest.to_owned())));
+            // A script may never get to the statement, or expect it to fail.
+            let may_not_matter = statement.role.is_script() && statement.on_error != OnError::Abort;
+            let severity = if may_not_matter { Severity::Warning } else { Severity::Error };
+            let found = Diagnostic { severity, ..Diagnostic::error(&template.span(), message) };
+            diagnostics.push(found.with_help(error.hint.clone().or(hint)));
+        }
+    }
+    Ok(())
 }

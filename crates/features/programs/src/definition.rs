@@ -3,6 +3,7 @@
 use backshift_definitions::{
     Conventions, Entries, Fields, LongText, Name, OneOrMany, ScalarOrMap, SequenceOrMap, Spanned, Text,
 };
+use backshift_exec::handlers::HandlerDef;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -120,6 +121,8 @@ pub(crate) struct StepDef {
     pub sql: Option<Spanned<OneOrMany<LongText>>>,
     /// `SECTION`, `PROGRAM.SECTION`, or `{dynamic: true}`.
     pub call_section: Option<Spanned<ScalarOrMap<String, DynamicDef>>>,
+    /// A handler, or a list of them: to `send`, `raise`, `submit`, `mail`, call by `http`, or `use` a named one.
+    pub handler: Option<HandlerDef>,
     /// An XSLT 1.0 stylesheet, whose output replaces the message of a transform program.
     pub xslt: Option<Spanned<LongText>>,
     /// Text with `%Bind(FIELD)`, or a message from a set.

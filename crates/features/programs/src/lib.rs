@@ -3,6 +3,7 @@
 mod catalog;
 mod check;
 mod definition;
+mod handling;
 mod link;
 mod messages;
 mod packages;
@@ -16,6 +17,7 @@ mod transform;
 
 pub use catalog::{Natives, Programs, Written};
 pub use definition::{ProgramDef, ProgramType};
+pub use handling::ProgramHandlers;
 pub use link::Selection;
 pub use messages::MessageSetDef;
 pub use packages::PackageDef;

@@ -116,6 +116,24 @@ impl Program {
         program
     }
 
+    /// What stands in for the program of a handler that is no step's.
+    pub(crate) fn handler_host(conventions: Conventions) -> Self {
+        let span = Span::new(&backshift_definitions::Source::new(backshift_definitions::PROJECT_FILE, ""), 0..0);
+        Self {
+            name: Spanned { value: "handler".into(), span },
+            kind: ProgramType::Standard,
+            restartable: false,
+            conventions,
+            params: Vec::new(),
+            records: Vec::new(),
+            own_fields: Vec::new(),
+            lacks_state: false,
+            temp_tables: Vec::new(),
+            message_set: None,
+            sections: Vec::new(),
+        }
+    }
+
     fn check_outline(&self, diagnostics: &mut Diagnostics) {
         let span = &self.name.span;
         if self.kind != ProgramType::Library && self.section("MAIN").is_none() {

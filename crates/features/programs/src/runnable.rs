@@ -40,6 +40,7 @@ impl<'p> ProgramRun<'p> {
             routine: code.declare_routine(&self.program.name, &"MAIN".into(), false),
             resets: [].into(),
             payload: None,
+            is_handler: false,
         });
         Linked { linker, code, entry }
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use backshift_definitions::{Diagnostics, Folder, LongText, Name, ScalarOrMap, Span, Spanned, Text, check_name};
 use backshift_exec::code::{Flow, OnError, Reaction};
+use backshift_exec::handlers::{Handler, HandlerDef};
 use backshift_peoplecode::Source;
 
 use crate::definition::{Commit, DynamicDef, ErrorPolicy, MessageDef, Mode, NoRows, OnReturn, QueryDef, StepDef};
@@ -19,6 +20,7 @@ pub(crate) struct Step {
     pub native: Option<Spanned<Name>>,
     pub sql: Vec<Text>,
     pub call: Option<Spanned<Target>>,
+    pub handler: Option<Handler>,
     pub xslt: Option<Arc<Stylesheet>>,
     pub log: Option<ScalarOrMap<Text, MessageDef>>,
     pub until: Option<Text>,
@@ -76,6 +78,7 @@ impl Step {
         texts.for_each(|text| _ = diagnostics.take(text.check_whole()));
         let xslt = step.xslt.and_then(|written| diagnostics.take(written.code(folder)));
         let xslt = xslt.and_then(|text| Stylesheet::load(text, folder, diagnostics)).map(Arc::new);
+        let handler = step.handler.map(|written| written.resolve(folder, diagnostics));
         let mut code = |text: LongText| diagnostics.take(text.code(folder));
         let script = step.peoplecode.and_then(|written| code(written.value)).map(Source::new);
         let mut query = |written: Option<Spanned<ScalarOrMap<Text, QueryDef>>>| match written?.value {
@@ -118,6 +121,7 @@ impl Step {
             repeat_while,
             select,
             call,
+            handler,
             xslt,
             log,
             until,
@@ -154,6 +158,7 @@ fn actions(step: &StepDef) -> Vec<(&'static str, &Span)> {
         ("native", span_of(&step.native)),
         ("sql", span_of(&step.sql)),
         ("call_section", span_of(&step.call_section)),
+        ("handler", step.handler.as_ref().map(HandlerDef::span)),
         ("xslt", span_of(&step.xslt)),
         ("log_message", span_of(&step.log_message)),
         ("do_until", span_of(&step.do_until)),

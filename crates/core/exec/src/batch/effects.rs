@@ -11,9 +11,14 @@ use backshift_sql::{Parsed, TableName};
 use backshift_value::FieldType;
 
 use super::parents::{Parent, Parents};
+use crate::code::EmitCall;
+use crate::handlers::Destination;
 use crate::{Error, Result};
 
 const MAX_VIEW_DEPTH: usize = 32;
+const OWN_PREFIX: &str = "backshift_";
+/// Their triggers are the engine's own, and only add work items.
+const INLETS: [&str; 2] = ["backshift_send", "backshift_raise"];
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Resource {
@@ -30,6 +35,10 @@ pub(super) enum Resource {
     Global(Name),
     /// All that Global variables hold besides scalars.
     Objects,
+    /// What waits in a queue, an endpoint of the outbox or the like, and in which order.
+    Channel(Name),
+    /// Any of them, for SQL that names its queue by a value.
+    Channels,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -55,6 +64,17 @@ pub(super) struct Effects {
 impl Effects {
     pub fn setting(fields: BTreeSet<Slot>) -> Self {
         Self { written: fields.clone(), certain: fields, ..Self::default() }
+    }
+
+    pub fn emitting(call: &EmitCall) -> Self {
+        let channel = match call.emission.destination() {
+            Destination::Queue(name) | Destination::Event(name) => name.value.clone(),
+            Destination::Http(endpoint) => endpoint.name.value.clone(),
+            Destination::Run(..) => "the queued runs".into(),
+            Destination::Mail => "the mail".into(),
+        };
+        let (writes, appends) = ([Resource::Channel(channel)].into(), [Resource::Channels].into());
+        Self { exposed: call.slots().collect(), writes, appends, ..Self::default() }
     }
 
     /// Adds what runs next.
@@ -156,7 +176,8 @@ impl Catalog {
             Some(Resource::Rows(id) | Resource::Contents(id)) => self.names.get(id).cloned().unwrap_or_default(),
             Some(Resource::Keys(id)) => format!("the keys of {}", self.describe(Some(&Resource::Rows(*id)))),
             Some(Resource::Sequence(_)) => "a sequence".into(),
-            Some(Resource::Global(name)) => name.to_string(),
+            Some(Resource::Global(name) | Resource::Channel(name)) => name.to_string(),
+            Some(Resource::Channels) => "the queues".into(),
             Some(Resource::Objects) => "the objects in Global variables".into(),
             None => "whatever a function reads".into(),
         }
@@ -226,6 +247,7 @@ impl Catalog {
             }
             let facts = known!(facts);
             let reads = &mut footprint.effects.reads;
+            reads.extend(name.name.to_lowercase().starts_with(OWN_PREFIX).then_some(Resource::Channels));
             // An update can move a row from one partition to another.
             match access.names.as_ref().filter(|_| !access.locks && !facts.is_partitioned && not_columns.is_empty()) {
                 Some(names) => reads.extend(
@@ -264,6 +286,10 @@ impl Catalog {
             Change::Update(_) => &[Event::Update],
             Change::Delete => &[Event::Delete],
         };
+        if *change == Change::Insert && INLETS.iter().any(|inlet| inlet.eq_ignore_ascii_case(&name.name)) {
+            effects.writes.insert(Resource::Channels);
+            return Ok(Ok(()));
+        }
         if facts.view_query.is_some() {
             return Ok(Err(format!("{name} is a view")));
         }

@@ -8,11 +8,13 @@ mod ahead;
 mod effects;
 mod forms;
 mod lanes;
+mod pace;
 mod parents;
 mod plan;
 mod run;
 mod script_plan;
 mod script_run;
+mod states;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -26,6 +28,7 @@ use crate::spool::SpoolReader;
 use crate::{Cx, Result};
 use ahead::Ahead;
 pub(crate) use forms::surprise;
+use pace::Pace;
 pub(crate) use plan::{Plan, Planner, Verdicts};
 
 /// Below this, a batch costs more than it saves.
@@ -80,59 +83,62 @@ impl Cx<'_> {
     ) -> Result<Flow> {
         let mut window = Window { source, rows: VecDeque::new() };
         let mut ahead = Ahead::new(self.commits);
-        let largest = self.options.batch_rows;
-        // Where errors are dense, batches only waste work, so plain stretches grow until one succeeds.
-        let (mut size, mut plain_rows, mut next_stretch) = (largest, 0, MIN_ROWS);
+        let mut pace = Pace::new(self.options.batch_rows);
         let until_commit =
             |passes: u64| each.commit_every.map_or(usize::MAX, |every| (every - passes % every) as usize);
         while window.remaining() > 0 {
             let passes = self.current_loop().progress.passes;
-            let count = window.fill(0, if plain_rows > 0 { 1 } else { size.min(until_commit(passes)) })?;
+            let count = window.fill(0, pace.wanted().min(until_commit(passes)))?;
             if count < MIN_ROWS {
-                plain_rows = usize::saturating_sub(plain_rows, 1);
+                pace.went_plainly();
                 match self.pass(each, query, &mut window.rows.pop_front().unwrap_or_default())? {
                     Flow::Next => self.finish_passes(1, each.commit_every, Some(window.remaining()))?,
                     exit => return Ok(exit),
                 }
                 continue;
             }
-            self.check_stop()?;
-            self.settle()?;
-            let counts: Vec<_> = self.ledger.timings.iter().map(|timing| (timing.executions, timing.rows)).collect();
-            let nested = self.in_batch;
-            let outcome = self.attempt(|cx| {
-                cx.in_batch = true;
-                cx.run_batch(plan, query, &window.rows.make_contiguous()[..count], ahead.take(passes, count))?;
+            let outcome = self.try_batch(|cx| {
+                let rows = &window.rows.make_contiguous()[..count];
+                cx.run_batch(plan, query.targets(), rows, ahead.take(passes, count), None)?;
                 // The server is busy with this batch's writes, which is the time to get the next one ready.
                 let next = passes + count as u64;
-                let next_count = window.fill(count, (size * 2).min(largest).min(until_commit(next)))?;
+                let next_count = window.fill(count, pace.grown().min(until_commit(next)))?;
                 let remaining = window.remaining();
                 ahead.read(cx, plan, query, next, &window.rows.make_contiguous()[count..count + next_count], remaining);
                 Ok(())
             })?;
-            match outcome {
-                Ok(()) => {
-                    window.rows.drain(..count);
-                    if !nested {
-                        std::mem::take(&mut self.batch_lines).iter().try_for_each(|line| self.keep_line(line))?;
-                    }
-                    (size, next_stretch) = ((size * 2).min(largest), MIN_ROWS);
-                    self.current_loop().progress.keys_used += count as u64;
-                    self.finish_passes(count as u64, each.commit_every, Some(window.remaining()))?;
-                }
-                Err(error) if nested => return Err(error),
-                Err(_) => {
-                    self.batch_lines.clear();
-                    for (index, timing) in self.ledger.timings.iter_mut().enumerate() {
-                        (timing.executions, timing.rows) = counts.get(index).copied().unwrap_or_default();
-                    }
-                    size = (count / 2).max(MIN_ROWS);
-                    if count < 2 * MIN_ROWS {
-                        (plain_rows, next_stretch) = (next_stretch, (next_stretch * 2).min(largest));
-                    }
-                }
+            if outcome.is_err() {
+                pace.failed(count);
+                continue;
             }
+            window.rows.drain(..count);
+            pace.succeeded();
+            self.current_loop().progress.keys_used += count as u64;
+            self.finish_passes(count as u64, each.commit_every, Some(window.remaining()))?;
         }
         Ok(Flow::Next)
+    }
+
+    /// Runs one batch, whole or not at all. One that fails inside another makes that fail too.
+    fn try_batch<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Result<T>> {
+        self.check_stop()?;
+        self.settle()?;
+        let counts: Vec<_> = self.ledger.timings.iter().map(|timing| (timing.executions, timing.rows)).collect();
+        let outcome = self.attempt(|cx| {
+            cx.in_batch = true;
+            work(cx)
+        })?;
+        if self.in_batch {
+            return outcome.map(Ok);
+        }
+        let lines = std::mem::take(&mut self.batch_lines);
+        if outcome.is_ok() {
+            lines.iter().try_for_each(|line| self.keep_line(line))?;
+        } else {
+            for (index, timing) in self.ledger.timings.iter_mut().enumerate() {
+                (timing.executions, timing.rows) = counts.get(index).copied().unwrap_or_default();
+            }
+        }
+        Ok(outcome)
     }
 }

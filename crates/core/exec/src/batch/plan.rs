@@ -14,8 +14,11 @@ use super::effects::{Catalog, Effects, Footprint, Known, known};
 use super::forms::{Form, Vector};
 use super::parents::Parents;
 use super::script_plan::{ScriptPlan, foreseen};
-use crate::code::{Action, Actor, Block, Call, Each, Flow, Op, Reaction, Role, RoutineId, ScriptCall, StatementId};
+use crate::code::{
+    Action, Actor, Block, Call, Each, EmitCall, Flow, Op, Reaction, Role, RoutineId, ScriptCall, StatementId,
+};
 use crate::compile::Compiled;
+use crate::handlers::{Body, Destination};
 use crate::{Cx, Message, Result};
 
 /// Calls are written out in a plan, so a few sections can make a very large one.
@@ -33,6 +36,7 @@ pub(super) enum Node {
     Step(Vec<Node>),
     Call(Call, Vec<Node>),
     Log(Rc<Message>),
+    Emit(Rc<EmitCall>),
     Script(Rc<ScriptCall>, Rc<ScriptPlan>),
     /// The plain walk, for one row after another.
     RowByRow(Block),
@@ -60,7 +64,8 @@ pub(crate) struct Planner {
     catalog: Catalog,
     statements: HashMap<StatementId, Result<Rc<Analysed>, String>>,
     scripts: HashMap<usize, Result<Rc<ScriptPlan>, String>>,
-    plans: HashMap<StatementId, Result<Rc<Plan>, String>>,
+    /// By the loop's query. A handler has none.
+    plans: HashMap<Option<StatementId>, Result<Rc<Plan>, String>>,
 }
 
 impl Planner {
@@ -83,15 +88,25 @@ struct Planning<'p, 'a> {
 
 impl Cx<'_> {
     pub(crate) fn plan(&mut self, each: &Each) -> Known<Rc<Plan>> {
-        if let Some(plan) = self.planner.plans.get(&each.query) {
+        self.plan_once(Some(each.query), |planning| planning.plan_loop(each))
+    }
+
+    pub(crate) fn plan_handler(&mut self, body: &Body) -> Known<Rc<Plan>> {
+        if body.has_globals {
+            return Ok(Err("its script has Global variables, which each state must have to itself".into()));
+        }
+        self.plan_once(None, |planning| planning.plan(&body.block, slots(&body.fields)))
+    }
+
+    fn plan_once(&mut self, query: Option<StatementId>, make: impl FnOnce(Planning) -> Known<Plan>) -> Known<Rc<Plan>> {
+        if let Some(plan) = self.planner.plans.get(&query) {
             return Ok(plan.clone());
         }
         self.settle()?;
         let (calls, varying, set_by_body, early, verdicts) = Default::default();
-        let plan = Planning { cx: self, calls, ops: 0, varying, set_by_body, vectors: 0, early, verdicts }
-            .plan(each)?
-            .map(Rc::new);
-        self.planner.plans.insert(each.query, plan.clone());
+        let plan =
+            make(Planning { cx: self, calls, ops: 0, varying, set_by_body, vectors: 0, early, verdicts })?.map(Rc::new);
+        self.planner.plans.insert(query, plan.clone());
         self.lap = std::time::Instant::now();
         Ok(plan)
     }
@@ -141,16 +156,20 @@ pub(super) fn slots(bindings: &[Binding]) -> BTreeSet<Slot> {
 }
 
 impl Planning<'_, '_> {
-    fn plan(mut self, each: &Each) -> Known<Plan> {
+    fn plan_loop(self, each: &Each) -> Known<Plan> {
+        let statement = self.cx.code.statement(each.query).clone();
+        let targets = known!(self.cx.expand(&statement, false).map_err(|error| error.message.clone())).targets;
+        self.plan(&each.body, targets.map(|targets| slots(&targets.fields)).unwrap_or_default())
+    }
+
+    /// `row` holds the fields that each pass starts with.
+    fn plan(mut self, body: &[Op], row: BTreeSet<Slot>) -> Known<Plan> {
         if self.cx.code.reads_return_code {
             return Ok(Err("the program reads %ReturnCode".into()));
         }
-        let statement = self.cx.code.statement(each.query).clone();
-        let targets = known!(self.cx.expand(&statement, false).map_err(|error| error.message.clone())).targets;
-        let row = targets.map(|targets| slots(&targets.fields)).unwrap_or_default();
-        self.set_by_body = known!(self.effects_of_all(&each.body)?).written;
+        self.set_by_body = known!(self.effects_of_all(body)?).written;
         self.varying = &self.set_by_body | &row;
-        let nodes = known!(self.nodes(&each.body, row.clone(), Parents::new())?);
+        let nodes = known!(self.nodes(body, row.clone(), Parents::new())?);
         if self.vectors == 0 {
             let first = self.verdicts.iter().min().map(|(_, reason)| reason.clone());
             return Ok(Err(first.unwrap_or_else(|| "the loop runs no SQL".into())));
@@ -219,6 +238,9 @@ impl Planning<'_, '_> {
             Op::Call(call) if call.payload.is_some() => {
                 format!("it calls the transform {}", self.cx.code.routine(call.routine).program)
             }
+            Op::Emit(call) if matches!(call.emission.destination(), Destination::Event(_)) => {
+                format!("step {} raises an event, whose subscriptions may do anything", call.place.step)
+            }
             Op::Xslt(call) => format!("step {} runs a stylesheet", call.place.step),
             Op::DynamicCall(call) => format!("step {} calls a section by name", call.place.step),
             Op::Native(call) => format!("step {} runs a native handler", call.place.step),
@@ -252,6 +274,7 @@ impl Planning<'_, '_> {
                 exposed: call.resets.iter().filter_map(|(_, source)| *source).collect(),
                 ..Effects::default()
             },
+            Op::Emit(call) => Effects::emitting(call),
             Op::Script(call) => known!(self.cx.script_plan(call)?).whole.clone(),
             Op::Until(_) => Effects { certain_at_exit: Some(BTreeSet::new()), ..known!(self.own_effects(op)?) },
             _ => known!(self.own_effects(op)?),
@@ -352,6 +375,10 @@ impl Planning<'_, '_> {
             Op::Step(_) => Node::Step(known!(self.nodes(&body, inside, parents)?)),
             Op::Call(call) => Node::Call(call.clone(), known!(self.nodes(&body, inside, parents)?)),
             Op::Log(message) => Node::Log(message.clone()),
+            Op::Emit(call) => {
+                self.vectors += 1;
+                Node::Emit(call.clone())
+            }
             // `effects` has refused all others but a loop that repeats.
             _ => {
                 return Ok(Err("each pass of its loop decides whether there is another".into()));

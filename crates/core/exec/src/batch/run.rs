@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use backshift_db::Row;
-use backshift_sql::meta::{Binding, Source, System};
+use backshift_sql::meta::{Binding, Slot, Source, System};
 use backshift_value::Value;
 
 use super::MAX_BYTES;
@@ -32,28 +32,36 @@ pub(super) struct Batch<'b, 'a> {
 }
 
 impl Cx<'_> {
-    /// Leaves the last writes pending.
-    pub(super) fn run_batch(&mut self, plan: &Plan, query: &Compiled, rows: &[Row], answers: Answers) -> Result<()> {
+    /// Leaves the last writes pending. Gives the value that each row leaves in the `watched` field.
+    pub(super) fn run_batch(
+        &mut self,
+        plan: &Plan,
+        targets: &[Binding],
+        rows: &[Row],
+        answers: Answers,
+        watched: Option<Slot>,
+    ) -> Result<Vec<Value>> {
         let written = self.state.written_slots();
         let mut batch = Batch { lanes: Lanes::new(rows.len(), &plan.varying, &self.state), cx: self, answers };
         for (lane, row) in rows.iter().enumerate() {
-            batch.assign(lane, query.targets(), row)?;
+            batch.assign(lane, targets, row)?;
         }
-        batch.whole_passes(&plan.nodes, (0..rows.len()).collect())?;
+        let ends = batch.whole_passes(&plan.nodes, (0..rows.len()).collect())?;
+        let left = watched.map(|slot| batch.lanes.read(slot, &ends, &batch.cx.state)).unwrap_or_default();
         let lines = batch.lanes.finish(&mut self.state);
         self.batch_lines.extend(lines);
         self.state.mark_written(&written);
         pipeline(self.db)?.flush();
-        Ok(())
+        Ok(left)
     }
 }
 
 impl Batch<'_, '_> {
     /// Runs a loop's body. A row that ends the loop is for the plain walk, since the rows after it must not run.
-    fn whole_passes(&mut self, nodes: &[Node], lanes: Vec<Lane>) -> Result<()> {
+    fn whole_passes(&mut self, nodes: &[Node], lanes: Vec<Lane>) -> Result<Vec<Lane>> {
         let mut exits = Exits::new();
-        self.nodes(nodes, lanes, &mut exits)?;
-        if exits.is_empty() { Ok(()) } else { Err(surprise()) }
+        let ends = self.nodes(nodes, lanes, &mut exits)?;
+        if exits.is_empty() { Ok(ends) } else { Err(surprise()) }
     }
 
     /// Gives the lanes that reach the end, in order.
@@ -94,6 +102,15 @@ impl Batch<'_, '_> {
                         let text = message.render(columns.iter().map(|column| &column[index]));
                         self.lanes.log(*lane, self.cx.line(message.level, text))?;
                     }
+                    lanes
+                }
+                Node::Emit(call) => {
+                    let mut states = vec![Row::new(); lanes.len()];
+                    for slot in call.slots() {
+                        let column = self.lanes.read(slot, &lanes, &self.cx.state);
+                        states.iter_mut().zip(column).for_each(|(state, value)| state.push(value));
+                    }
+                    self.cx.emit_all(call, &states, Tier::Vectorised)?;
                     lanes
                 }
                 Node::Script(call, plan) => self.script(call, plan, lanes, exits)?,

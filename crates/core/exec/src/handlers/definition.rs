@@ -1,7 +1,7 @@
 //! Handlers as they are written.
 
-use backshift_definitions::{Fields, LongText, Name, OneOrMany, ScalarOrMap, Spanned, Text};
 use backshift_definitions::Entries;
+use backshift_definitions::{Fields, LongText, Name, OneOrMany, ScalarOrMap, Spanned, Text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,8 +1,6 @@
 //! The actions that hand something to another feature: `send`, `raise`, `submit`, `mail` and `http`.
 
-use backshift_definitions::{
-    Diagnostics, Duration, Entries, Folder, LongText, Name, ScalarOrMap, Span, Spanned, Text,
-};
+use backshift_definitions::{Diagnostics, Duration, Entries, Folder, LongText, Name, ScalarOrMap, Span, Spanned, Text};
 use backshift_value::{FieldType, Value};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -99,7 +97,9 @@ impl Emission {
         match &self.kind {
             Emitted::Send(send) => Destination::Queue(&send.queue),
             Emitted::Raise(raise) => Destination::Event(&raise.event),
-            Emitted::Submit(submit) => Destination::Run(&submit.run, submit.params.iter().map(|(name, _)| name).collect()),
+            Emitted::Submit(submit) => {
+                Destination::Run(&submit.run, submit.params.iter().map(|(name, _)| name).collect())
+            }
             Emitted::Mail(_) => Destination::Mail,
             Emitted::Http(http) => Destination::Http(&http.endpoint),
         }

@@ -54,7 +54,9 @@ pub struct NamedHandler {
 impl Handler {
     /// Its own sends, raises, submissions, mails and requests; not those of what it calls.
     pub fn emissions(&self) -> impl Iterator<Item = &Emission> {
-        self.actions.iter().filter_map(|action| if let Action::Emit(emission) = action { Some(&**emission) } else { None })
+        self.actions
+            .iter()
+            .filter_map(|action| if let Action::Emit(emission) = action { Some(&**emission) } else { None })
     }
 }
 
@@ -68,7 +70,8 @@ impl HandlerDef {
         if written.is_empty() && !diagnostics.has_errors() {
             diagnostics.error(&span, "this handler does nothing").help(ONE_ACTION);
         }
-        let actions = written.0.into_iter().filter_map(|action| action.value.resolve(&action.span, folder, diagnostics));
+        let actions =
+            written.0.into_iter().filter_map(|action| action.value.resolve(&action.span, folder, diagnostics));
         Handler { actions: actions.collect() }
     }
 }

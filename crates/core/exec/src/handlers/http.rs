@@ -143,9 +143,13 @@ impl HttpDef {
     fn check(&self, diagnostics: &mut Diagnostics) {
         for (name, _) in &self.headers.0 {
             if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)) {
-                diagnostics.error(&name.span, format!("`{name}` cannot name a header")).help("use letters, digits and `-`");
+                diagnostics
+                    .error(&name.span, format!("`{name}` cannot name a header"))
+                    .help("use letters, digits and `-`");
             } else if OWN_HEADERS.iter().any(|own| name.is(own)) {
-                diagnostics.error(&name.span, format!("the header `{name}` follows from the request")).help("remove it");
+                diagnostics
+                    .error(&name.span, format!("the header `{name}` follows from the request"))
+                    .help("remove it");
             }
         }
         if let Some(timeout) = self.timeout.as_ref().filter(|given| given.is_zero() || given.value > LONGEST_TIMEOUT) {
@@ -157,12 +161,15 @@ impl HttpDef {
         if let (Some(read), None) = (&self.read, &self.then) {
             diagnostics.error(&read.span, "nothing takes what is read").help("add `then`, with a handler's name");
         }
-        self.endpoint.iter().for_each(|name| backshift_definitions::check_name("request's endpoint", name, diagnostics));
+        self.endpoint
+            .iter()
+            .for_each(|name| backshift_definitions::check_name("request's endpoint", name, diagnostics));
     }
 
     fn stated_syntax(&self) -> Option<Syntax> {
         let content_type = self.headers.get("Content-Type").map(|(_, text)| text.value.to_ascii_lowercase());
-        let known = [("json", Syntax::Json), ("xml", Syntax::Xml), ("urlencoded", Syntax::Form), ("html", Syntax::Html)];
+        let known =
+            [("json", Syntax::Json), ("xml", Syntax::Xml), ("urlencoded", Syntax::Form), ("html", Syntax::Html)];
         self.format.or_else(|| {
             let content_type = content_type.filter(|stated| !stated.contains("ndjson"))?;
             known.into_iter().find_map(|(word, syntax)| content_type.contains(word).then_some(syntax))
@@ -174,7 +181,8 @@ impl Written for HttpDef {
     fn resolve(self, templates: &mut Templates) -> Emitted {
         self.check(templates.diagnostics);
         let host = templates.diagnostics.take(host(&self.url)).unwrap_or_else(|| "HTTP".into());
-        let headers = self.headers.0.iter().map(|(name, text)| (name.to_string(), templates.secret(text, Syntax::Line)));
+        let headers =
+            self.headers.0.iter().map(|(name, text)| (name.to_string(), templates.secret(text, Syntax::Line)));
         let mut headers: Vec<_> = headers.collect();
         let body = self.body.as_ref().map(|written| {
             let text = templates.load(written);
@@ -192,7 +200,8 @@ impl Written for HttpDef {
             templates.secret(&text, syntax)
         });
         let name = self.endpoint.unwrap_or(Spanned { value: host, span: self.url.span.clone() });
-        let reading = self.read.map(|read| read.value).unwrap_or_default().resolve(Format::Either, templates.diagnostics);
+        let reading =
+            self.read.map(|read| read.value).unwrap_or_default().resolve(Format::Either, templates.diagnostics);
         Emitted::Http(Http {
             endpoint: Endpoint { name, retries: self.retries, retry_delay: self.retry_delay },
             method: self.method,

@@ -6,6 +6,7 @@
 
 mod definition;
 mod emission;
+mod emit;
 mod escape;
 mod handler;
 mod http;
@@ -13,6 +14,7 @@ mod json;
 mod mail;
 mod ports;
 mod reading;
+mod runner;
 mod targets;
 mod template;
 
@@ -23,6 +25,8 @@ pub use http::{Endpoint, FollowUp, HTTP_STATUS, HttpRequest, REPLY};
 pub use mail::Letter;
 pub use ports::{HandlerSpec, Handlers, Handling, Outcome};
 pub use reading::{Format, Path, ReadDef, Reading};
+pub(crate) use runner::Body;
+pub use runner::{Entrance, Runner};
 pub use targets::{Caller, Outgoing, Parcel, Post, Submission, Targets};
 pub use template::Sealed;
 pub(crate) use template::{Token, tokens};

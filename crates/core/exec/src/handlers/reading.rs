@@ -3,9 +3,7 @@
 use std::borrow::Cow;
 
 use backshift_db::Row;
-use backshift_definitions::{
-    Diagnostic, Diagnostics, Entries, Field, Name, ScalarOrMap, Spanned, Text, check_name,
-};
+use backshift_definitions::{Diagnostic, Diagnostics, Entries, Field, Name, ScalarOrMap, Spanned, Text, check_name};
 use backshift_documents::xml::Document;
 use backshift_documents::xpath::XPath;
 use backshift_value::{FieldType, Value};
@@ -88,7 +86,9 @@ impl ReadDef {
             let (path, span) = PathDef::from(written).resolve(&name, diagnostics);
             let alone = Reading::new(format, [path.clone()]);
             let mistake = match (format, alone.no_json, alone.no_xml) {
-                (Format::Text, ..) => Some(("nothing can be read from a text payload".into(), "make it `json` or `xml`")),
+                (Format::Text, ..) => {
+                    Some(("nothing can be read from a text payload".into(), "make it `json` or `xml`"))
+                }
                 (Format::Json, Some(problem), _) => Some((problem, "write it as `/order/lines/0/amount`")),
                 (Format::Xml, _, Some(problem)) | (Format::Either, Some(_), Some(problem)) => {
                     Some((problem, "write it as `/order/amount`; give prefixes their `namespaces`"))

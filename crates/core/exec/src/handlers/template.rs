@@ -47,7 +47,8 @@ pub(crate) fn tokens(text: &Text, diagnostics: &mut Diagnostics) -> Vec<Token> {
                 diagnostics.error(&span(tail), format!("the `(` of `%{name}` is never closed"));
             }
             None if System::named(name).is_some() => {
-                tokens.push(Token::Field(Spanned { value: format!("%{name}").as_str().into(), span: span(tail) }, false));
+                tokens
+                    .push(Token::Field(Spanned { value: format!("%{name}").as_str().into(), span: span(tail) }, false));
             }
             None => tokens.push(Token::Word(format!("%{name}"))),
         }
@@ -262,7 +263,10 @@ impl Sealed {
         let mut templates = Templates { folder, diagnostics, fields: Vec::new() };
         let template = templates.secret(text, Syntax::Text);
         for name in &templates.fields {
-            templates.diagnostics.error(&name.span, "a setting cannot read a field").help("write a value, or `%Env(NAME)`");
+            templates
+                .diagnostics
+                .error(&name.span, "a setting cannot read a field")
+                .help("write a value, or `%Env(NAME)`");
         }
         let nothing = vec![Value::Null; templates.fields.len()];
         template.seal(Values(&templates.fields, &nothing)).unwrap_or_else(|_| Self::text(String::new()))

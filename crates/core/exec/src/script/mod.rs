@@ -146,6 +146,7 @@ impl Cx<'_> {
             }
             Request::Settle => self.settle().map(done),
             Request::Commit => self.commit_work().map(done),
+            Request::Errand(errand) => self.catchable(machine, |cx| cx.run_errand(*errand)),
             Request::Call(program, records) => self.catchable(machine, |cx| cx.call_program(call, &program, records)),
         };
         let answer = answer.map_err(|error| self.blame_request(error, call, machine));

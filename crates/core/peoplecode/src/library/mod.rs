@@ -6,6 +6,7 @@ pub(crate) mod exceptions;
 mod files;
 mod json;
 pub(crate) mod messages;
+mod messaging;
 mod numbers;
 mod presence;
 mod records;
@@ -15,7 +16,7 @@ mod text;
 mod transform_data;
 mod xml;
 
-pub(crate) use arrays::ARRAY;
+pub(crate) use arrays::{ARRAY, is_empty as empty_array};
 pub(crate) use files::sync_files;
 pub(crate) use sql::has_record_meta_sql;
 pub use transform_data::TransformLoan;
@@ -33,6 +34,7 @@ pub static FUNCTIONS: &[(&str, &[Builtin])] = &[
     ("Records and rowsets", records::FUNCTIONS),
     ("Files", files::FUNCTIONS),
     ("Messages", messages::FUNCTIONS),
+    ("Queues, events and queued runs", messaging::FUNCTIONS),
     ("Exceptions", exceptions::FUNCTIONS),
     ("The run and the system", system::FUNCTIONS),
     ("Objects by name", system::OBJECT_FUNCTIONS),
@@ -59,6 +61,7 @@ pub static CLASSES: &[&Class] = &[
     &xml::XML_DOC,
     &xml::XML_NODE,
     &transform_data::TRANSFORM_DATA,
+    &messaging::PROCESS_REQUEST,
 ];
 
 pub(crate) fn function(name: &str) -> Option<&'static Builtin> {

@@ -4,46 +4,56 @@ use std::rc::Rc;
 
 use backshift_definitions::{Diagnostic, Name, ScalarOrMap, Spanned, Text, did_you_mean};
 use backshift_exec::code::{
-    self, Action, Block, DynamicCall, Each, NativeCall, Op, Repeat, Resumption, Role, Statement, StatementId, XsltCall,
+    self, Action, Block, DynamicCall, Each, Flow, NativeCall, OnError, Op, Reaction, Repeat, Resumption, Role,
+    Statement, StatementId, XsltCall,
 };
 use backshift_exec::{Code, Message};
 use backshift_sql::meta::{Expansion, Place, Scope, System, Template};
 use backshift_sql::script::{Verb, has_phrase};
 use backshift_sql::{Dialect, Parsed};
 
-use super::Linker;
+use super::{Context, Linker};
 use crate::definition::{MessageDef, Mode};
 use crate::program::Section;
 use crate::steps::{Select, Step, Target};
 
-/// One step while it is being compiled.
+/// One step, or one handler, while it is being compiled.
 pub(super) struct Site<'s> {
     pub code: &'s mut Code,
     pub context: usize,
     pub scope: Rc<Scope>,
     pub place: Rc<Place>,
-    pub step: &'s Step,
+    pub on_error: OnError,
+    pub on_return: Reaction,
     /// Of the statement that was compiled last.
     verb: Verb,
 }
 
+impl<'s> Site<'s> {
+    pub fn new(code: &'s mut Code, id: usize, context: &Context, place: Rc<Place>, on_error: OnError) -> Self {
+        let (scope, on_return) = (context.scope.clone(), Reaction::Go(Flow::SkipStep));
+        Self { code, context: id, scope, place, on_error, on_return, verb: Verb::Query }
+    }
+}
+
 impl Linker<'_> {
     pub(super) fn step(&mut self, code: &mut Code, context: usize, section: &Section, step: &Step) -> Op {
-        let (program, scope) = (self.contexts[context].program, self.contexts[context].scope.clone());
+        let program = self.contexts[context].program;
         let place = Rc::new(Place {
             program: program.name.value.clone(),
             section: section.name.value.clone(),
             step: step.name.value.clone(),
         });
-        let site = &mut Site { code, context, scope, place: place.clone(), step, verb: Verb::Query };
+        let site = &mut Site::new(code, context, &self.contexts[context], place.clone(), step.on_error);
+        site.on_return = step.on_return;
 
         let when = step.when.as_ref().and_then(|text| self.query(site, text, Role::When, &[]));
         let repeat_while = step.repeat_while.as_ref().and_then(|text| self.query(site, text, Role::While, &[]));
-        let mut body = self.pass(site);
+        let mut body = self.pass(site, step);
         // `commit_every` counts the passes of the innermost loop.
         let mut commit_every = step.commit_every;
         if let Some(select) = &step.select {
-            body = self.select(site, select, commit_every.take(), body).into_iter().collect();
+            body = self.select(site, select, commit_every.take(), step.max_errors, body).into_iter().collect();
         }
         if repeat_while.is_some() || (step.until.is_some() && step.select.is_none()) {
             body = [Op::Repeat(Repeat { test: repeat_while, commit_every, body }.into())].into();
@@ -55,24 +65,16 @@ impl Linker<'_> {
     }
 
     /// The actions that run once for each pass.
-    fn pass(&mut self, site: &mut Site) -> Block {
-        let (step, mut ops) = (site.step, Vec::new());
+    fn pass(&mut self, site: &mut Site, step: &Step) -> Block {
+        let mut ops = Vec::new();
         ops.extend(step.script.as_ref().map(|source| self.script(site, source)));
         ops.extend(step.native.as_ref().map(|name| self.native(site, name)));
-        let templates = step
-            .sql
-            .iter()
-            .filter_map(|text| self.diagnostics.take(Template::parse_script(text, self.selection.dialect)));
-        for (index, template) in templates.flatten().collect::<Vec<_>>().into_iter().enumerate() {
-            ops.push(Op::Sql(Action {
-                statement: self.statement(site, template, Role::Sql, index + 1, &[]),
-                no_rows: step.no_rows,
-            }));
-        }
+        ops.extend(self.sql(site, &step.sql, step.no_rows));
         if let Some(target) = &step.call {
             let call = self.call_op(site, target);
             ops.extend(self.diagnostics.take(call));
         }
+        ops.extend(step.handler.as_ref().map(|handler| self.handler_call(site, handler, [].into())));
         ops.extend(step.xslt.clone().map(|stylesheet| {
             let (place, span, scope) = (site.place.clone(), step.name.span.clone(), site.scope.clone());
             Op::Xslt(XsltCall { place, span, scope, stylesheet, on_error: step.on_error }.into())
@@ -86,7 +88,22 @@ impl Linker<'_> {
         ops.into()
     }
 
-    fn select(&mut self, site: &mut Site, select: &Select, commit_every: Option<u64>, body: Block) -> Option<Op> {
+    pub(super) fn sql(&mut self, site: &mut Site, texts: &[Text], no_rows: Option<Reaction>) -> Vec<Op> {
+        let templates =
+            texts.iter().filter_map(|text| self.diagnostics.take(Template::parse_script(text, self.selection.dialect)));
+        let numbered = templates.flatten().collect::<Vec<_>>().into_iter().zip(1..);
+        let statements = numbered.map(|(template, number)| self.statement(site, template, Role::Sql, number, &[]));
+        statements.map(|statement| Op::Sql(Action { statement, no_rows })).collect()
+    }
+
+    fn select(
+        &mut self,
+        site: &mut Site,
+        select: &Select,
+        commit_every: Option<u64>,
+        max_errors: u64,
+        body: Block,
+    ) -> Option<Op> {
         let resumption = match select.mode {
             Some(Mode::Reselect) => {
                 let test = Some(self.query(site, &select.sql, Role::Reselect, &select.key)?);
@@ -105,10 +122,16 @@ impl Linker<'_> {
         if may_resume && site.verb == Verb::Write {
             self.diagnostics.error(&select.sql.span, code::WRITING_LOOP).help(code::WRITING_LOOP_HINT);
         }
-        Some(Op::Each(Each { query, resumption, commit_every, max_errors: site.step.max_errors, body }.into()))
+        Some(Op::Each(Each { query, resumption, commit_every, max_errors, body }.into()))
     }
 
-    fn query(&mut self, site: &mut Site, text: &Text, role: Role, key: &[Spanned<Name>]) -> Option<StatementId> {
+    pub(super) fn query(
+        &mut self,
+        site: &mut Site,
+        text: &Text,
+        role: Role,
+        key: &[Spanned<Name>],
+    ) -> Option<StatementId> {
         let templates = Template::parse_script(text, self.selection.dialect).and_then(|templates| {
             <[Template; 1]>::try_from(templates)
                 .map_err(|_| Diagnostic::error(&text.span, format!("`{}` takes one query", role.key())))
@@ -177,16 +200,16 @@ impl Linker<'_> {
             place,
             role,
             number,
-            on_error: site.step.on_error,
+            on_error: site.on_error,
             key: key.to_vec(),
         })
     }
 
-    fn native(&mut self, site: &mut Site, name: &Spanned<Name>) -> Op {
+    pub(super) fn native(&mut self, site: &mut Site, name: &Spanned<Name>) -> Op {
         let handler = self.natives.get(name).cloned();
         self.missing_natives.extend(handler.is_none().then(|| name.clone()));
         site.code.reads_row_count = true;
-        let (on_error, on_return) = (site.step.on_error, site.step.on_return);
+        let (on_error, on_return) = (site.on_error, site.on_return);
         Op::Native(
             NativeCall {
                 place: site.place.clone(),

@@ -14,6 +14,7 @@ use crate::{Program, ProgramType};
 
 const RUN_NUMBER: &str = "PROCESS_INSTANCE";
 
+#[derive(Clone)]
 pub(crate) struct Context<'p> {
     pub program: &'p Program,
     pub scope: Rc<Scope>,
@@ -21,6 +22,13 @@ pub(crate) struct Context<'p> {
     shared: BTreeSet<Name>,
     /// The fields that a bare name means, before the program's parameters.
     default: Vec<Binding>,
+}
+
+impl<'p> Context<'p> {
+    /// With no field and no caller.
+    pub(super) fn bare(program: &'p Program) -> Self {
+        Self { program, scope: Rc::default(), shared: BTreeSet::new(), default: Vec::new() }
+    }
 }
 
 impl<'p> Linker<'p> {

@@ -4,6 +4,7 @@
 
 mod actions;
 mod contexts;
+mod handlers;
 mod scripts;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
@@ -54,6 +55,9 @@ pub(crate) struct Linker<'p> {
     unchecked_scripts: Vec<Rc<ScriptCall>>,
     /// The programs that scripts call, by the calling context.
     entries: HashMap<(usize, Name), Rc<Entry>>,
+    /// The named handlers that are being compiled, one inside the other, and how many have been.
+    using: Vec<Name>,
+    uses: usize,
     pub diagnostics: Diagnostics,
     pub missing_natives: Vec<backshift_definitions::Spanned<Name>>,
     pub partitions: BTreeSet<String>,
@@ -80,6 +84,8 @@ impl<'p> Linker<'p> {
             unresumable,
             unchecked_scripts: Vec::new(),
             entries: HashMap::new(),
+            using: Vec::new(),
+            uses: 0,
             diagnostics,
             missing_natives,
             partitions: BTreeSet::new(),
@@ -92,18 +98,27 @@ impl<'p> Linker<'p> {
     /// Compiles these sections of a program that is run, or checked, on its own. It becomes context 0.
     pub fn link_root(&mut self, code: &mut Code, program: &'p Program, sections: &[&'p Section]) -> Vec<Call> {
         code.restartable &= program.restartable;
-        if self.contexts.is_empty() {
-            code.image = Image::new(self.programs.shelf.clone());
-            code.facts = Facts { messages: self.programs.messages.clone(), market: self.selection.market.to_string() };
-        }
+        self.start(code);
         let (context, resets) = self.enter(code, program, None, &program.name.span);
         (self.root_resets, code.scope) = (resets, self.contexts[context].scope.clone());
         let calls = sections
             .iter()
-            .map(|section| Call { routine: self.routine(code, context, section), resets: [].into(), payload: None })
+            .map(|section| Call {
+                routine: self.routine(code, context, section),
+                resets: [].into(),
+                payload: None,
+                is_handler: false,
+            })
             .collect();
         self.finish(code);
         calls
+    }
+
+    fn start(&self, code: &mut Code) {
+        if self.contexts.is_empty() {
+            code.image = Image::new(self.programs.shelf.clone());
+            code.facts = Facts { messages: self.programs.messages.clone(), market: self.selection.market.to_string() };
+        }
     }
 
     fn routine(&mut self, code: &mut Code, context: usize, section: &'p Section) -> RoutineId {
@@ -126,7 +141,7 @@ impl<'p> Linker<'p> {
                 Some(variant) => {
                     let body = self.variant(code, context, section, variant);
                     code.define_routine(id, body);
-                    std::mem::take(&mut self.unchecked_scripts).iter().for_each(|call| self.check_script(code, call));
+                    self.check_scripts(code);
                 }
                 None if self.strict => {
                     let Selection { dialect, market, as_of } = &self.selection;
@@ -211,7 +226,7 @@ impl<'p> Linker<'p> {
                 return Err(error.with_help("give the section `public: true`, with its steps under `steps`".to_owned()));
             }
         };
-        Ok(Call { routine: self.routine(code, context, target), resets, payload })
+        Ok(Call { routine: self.routine(code, context, target), resets, payload, is_handler: false })
     }
 
     /// Fails for the mistakes found since the last call.

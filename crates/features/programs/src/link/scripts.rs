@@ -21,19 +21,26 @@ impl Linker<'_> {
             span: source.text.span.clone(),
             scope: site.scope.clone(),
             script: site.code.image.compile(source, &mut self.diagnostics),
-            on_error: site.step.on_error,
-            on_return: site.step.on_return,
+            on_error: site.on_error,
+            on_return: site.on_return,
             caller: site.context,
         });
         self.unchecked_scripts.push(call.clone());
         Op::Script(call)
     }
 
-    pub(super) fn check_script(&mut self, code: &mut Code, call: &Rc<ScriptCall>) {
+    pub(super) fn check_scripts(&mut self, code: &mut Code) {
+        std::mem::take(&mut self.unchecked_scripts).iter().for_each(|call| self.check_script(code, call));
+    }
+
+    fn check_script(&mut self, code: &mut Code, call: &Rc<ScriptCall>) {
         let (own, root) = (self.contexts[call.caller].program, self.contexts[0].program);
         let is_library = own.kind == ProgramType::Library;
         for (touch, span) in code.check_script(call, self.selection.dialect, &mut self.diagnostics) {
             match touch {
+                Touch::Reaches(Reach::Commit, _) if std::ptr::eq(own, &self.programs.handler_host) => {
+                    self.diagnostics.error(&span, "a handler cannot commit").help("its work commits with its item");
+                }
                 Touch::Reaches(Reach::Commit, _) if code.restartable && own.restartable && !is_library => {
                     self.diagnostics.error(&span, COMMIT_WORK).help(COMMIT_WORK_HINT);
                 }
@@ -75,7 +82,7 @@ impl Linker<'_> {
             .params
             .iter()
             .filter_map(|param| Some((scope.field(&param.name)?.clone(), param.default.is_none())));
-        let call = Call { routine: self.routine(code, context, main), resets: [].into(), payload };
+        let call = Call { routine: self.routine(code, context, main), resets: [].into(), payload, is_handler: false };
         let entry = Rc::new(Entry { call, resets, params: params.collect(), scope });
         self.entries.insert((caller, name.into()), entry.clone());
         Ok(entry)
