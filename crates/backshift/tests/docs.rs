@@ -34,6 +34,7 @@ pages! {
     guarantees: "docs/guarantees.md",
     meta_sql: "docs/meta-sql.md",
     peoplecode_data: "docs/peoplecode-data.md",
+    peoplecode: "docs/peoplecode.md",
     programs: "docs/programs.md",
     projects: "docs/projects.md",
     psae: "docs/psae.md",

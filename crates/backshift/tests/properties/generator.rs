@@ -57,6 +57,49 @@ const STATEMENTS: &[&str] = &[
     "DELETE FROM note WHERE a = %Bind({X}) AND b > %Bind({Y})",
 ];
 
+/// Lines of scripts, with the same placeholders.
+const SCRIPT_LINES: &[&str] = &[
+    "{W}.Value = Mod({X}.Value + {Y}.Value + 1, 12);",
+    "C.Value = C.Value + {X}.Value;",
+    "&own = &own + {X}.Value; {W}.Value = Mod(&own, 7);",
+    "AMT.Value = AMT.Value * 0.335 - 100 / ({X}.Value - 9);",
+    "&total = &total + {X}.Value / 4;",
+    "{W}.Value = Mod(Int(&total), 5);",
+    "&seen.Push({X}.Value); T.Value = \"n\" | &seen.Len;",
+    "GetRecord().{W}.Value = Mod({X}.Value, 3);",
+    r#"WinMessage("script " | {X}.Value | " " | &own | " " | &total);"#,
+    "{W}.Value = Min(%SQLRows, 5);",
+    "If {X}.Value = 6 Then Exit(Mod({Y}.Value, 2)); End-If;",
+    r#"SQLExec("SELECT hits FROM acct WHERE id = :1", {X}.Value, {W}.Value);"#,
+    r#"SQLExec("SELECT qty, n FROM line WHERE item = :1 ORDER BY n DESC", {X}.Value, &own, {W}.Value);"#,
+    r#"SQLExec("SELECT id FROM acct WHERE name = :1", CODE.Value, &own);"#,
+    r#"SQLExec("SELECT count(*) FROM uniq WHERE k < :1 / 2", {X}.Value, {W}.Value);"#,
+    r#"SQLExec("INSERT INTO note VALUES (:1, :2, :3)", {X}.Value, AMT.Value * {Y}.Value, T.Value);"#,
+    r#"SQLExec("INSERT INTO note (a, b) VALUES (:1, :2)", &own, &total);"#,
+    r#"SQLExec("INSERT INTO journal (a) VALUES (:1)", {X}.Value);"#,
+    r#"SQLExec("INSERT INTO journal (a) VALUES (%Bind({X}))");"#,
+    r#"SQLExec("INSERT INTO uniq VALUES (:1, :2)", ID.Value + 100, {X}.Value);"#,
+    r#"SQLExec("INSERT INTO child VALUES (:1, 1)", {X}.Value);"#,
+    r#"SQLExec("UPDATE item SET flag = :1 WHERE id = :2", 7, {X}.Value);"#,
+    r#"SQLExec("UPDATE item SET flag = :1 WHERE id = :2", {Y}.Value, {X}.Value);"#,
+    r#"SQLExec("UPDATE acct SET bal = bal + :2 WHERE id = :1", {X}.Value, {Y}.Value / 2);"#,
+    r#"SQLExec("UPDATE code SET v = v + 1 WHERE code = :1", CODE.Value);"#,
+    r#"SQLExec("DELETE FROM uniq WHERE k = :1", {X}.Value);"#,
+    "Note({X}.Value);",
+];
+
+/// `$` stands for a line.
+const SCRIPT_FRAMES: &[&str] = &[
+    "If Mod({X}.Value, 2) = 0 Then $ End-If;",
+    "If {X}.Value > {Y}.Value Then $ Else &own = 3; End-If;",
+    "For &i = 1 To Mod({X}.Value, 3) $ End-For;",
+    "try $ catch Exception &e &own = 5; end-try;",
+];
+
+const SCRIPT_HEAD: &str = r#"Global number &total; Global array of number &seen; Local number &own;
+Function Note(&n) If &n = 4 Then Return; End-If; SQLExec("INSERT INTO note (a) VALUES (:1)", &n); End-Function;
+"#;
+
 const CONDITIONS: &[&str] = &[
     "SELECT 1 WHERE %Bind({X}) % 2 = 0",
     "SELECT 1 WHERE %Bind({X}) > %Bind({Y})",
@@ -75,6 +118,8 @@ pub struct Generator {
     random: Rng,
     /// Steps inside the loop may commit too.
     commits: bool,
+    /// Every other program has PeopleCode.
+    scripts: bool,
     sections: serde_json::Map<String, Value>,
     names: usize,
 }
@@ -82,7 +127,9 @@ pub struct Generator {
 impl Generator {
     /// The YAML of a program `P`, and of a library that it may call.
     pub fn program(seed: u64, commits: bool) -> String {
-        let mut generator = Self { random: Rng::with_seed(seed), commits, sections: Default::default(), names: 0 };
+        let scripts = seed % 2 == 1;
+        let mut generator =
+            Self { random: Rng::with_seed(seed), commits, scripts, sections: Default::default(), names: 0 };
         let mut each = generator.step(0);
         each["do_select"] =
             json!({"sql": "%Select(ID, GRP, CODE, AMT) SELECT id, grp, code, amt FROM item", "key": "id"});
@@ -95,8 +142,12 @@ impl Generator {
         if generator.chance(4) {
             report += " %SQLRows";
         }
-        let first = json!({"step": "FIRST", "sql": "%Select(A, B, C, N) SELECT 1, 2, 3, 1", "commit": "after"});
-        let last = json!({"step": "LAST", "log_message": report});
+        let mut first = json!({"step": "FIRST", "sql": "%Select(A, B, C, N) SELECT 1, 2, 3, 1", "commit": "after"});
+        let mut last = json!({"step": "LAST", "log_message": report});
+        if scripts {
+            first["peoplecode"] = format!("{SCRIPT_HEAD}&seen = CreateArray(0);").into();
+            last["peoplecode"] = format!("{SCRIPT_HEAD}WinMessage(&total | &seen.Join());").into();
+        }
         generator.sections.insert("MAIN".into(), json!([first, each, last]));
         let state = json!({"ID": "integer", "GRP": "integer", "CODE": "char(8)", "AMT": "number(9,2)", "A": "integer",
             "B": "integer", "C": "integer", "N": "integer", "T": "char(6)", "AE_SECTION": "char(8)"});
@@ -122,6 +173,14 @@ impl Generator {
             .replace("{X}", self.pick(&readable))
             .replace("{Y}", self.pick(&readable))
             .replace("{W}", self.pick(&["A", "B", "GRP"]))
+    }
+
+    fn script(&mut self) -> String {
+        let lines = (0..self.random.usize(1..=4)).map(|_| {
+            let line = self.sql(SCRIPT_LINES);
+            if self.chance(4) { self.sql(SCRIPT_FRAMES).replace('$', &line) } else { line }
+        });
+        SCRIPT_HEAD.to_owned() + &lines.collect::<Vec<_>>().join("\n")
     }
 
     fn name(&mut self, prefix: &str) -> String {
@@ -178,6 +237,12 @@ impl Generator {
             }
         } else if self.chance(14) {
             step["call_section"] = "LIB.MAIN".into();
+        } else if self.scripts && !self.chance(3) {
+            step["peoplecode"] = self.script().into();
+            step["on_return"] = self.pick(&["skip_step", "break"]).into();
+            if self.chance(4) {
+                step["on_error"] = "ignore".into();
+            }
         } else {
             step["sql"] = (0..self.random.usize(1..=2)).map(|_| self.sql(STATEMENTS)).collect();
             if !self.chance(4) {

@@ -6,6 +6,7 @@ mod common;
 mod crashes;
 mod generator;
 mod hazards;
+mod script_tiers;
 mod tiers;
 mod world;
 

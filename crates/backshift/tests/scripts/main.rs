@@ -1,5 +1,9 @@
 //! PeopleCode in programs, on both databases.
 
+mod actions;
+#[allow(dead_code, reason = "the tests of programs use the rest")]
+#[path = "../programs/case.rs"]
+mod case;
 #[path = "../common/mod.rs"]
 mod common;
 mod files;

@@ -33,7 +33,7 @@ fn rows_are_added_removed_and_sorted() {
         r#"{SHOW} {STOCK} Local Row &row;
         &rows.Fill();
         &rows.Sort(Field.PRICE, "D", Field.ITEM, "A"); Show(&rows);
-        &rows.Sort(Field.SINCE, "A"); Show(&rows);
+        &rows.Sort(STOCK.SINCE, "A"); Show(&rows);
         &row = &rows(2);
         &rows.InsertRow(0); &rows.InsertRow(4); &rows.InsertRow(2); Show(&rows);
         WinMessage(&row.RowNumber | " " | (&row.ParentRowset = &rows));

@@ -96,6 +96,7 @@ pub enum ByName {
     Call,
 }
 
+#[repr(u8)]
 pub(crate) enum Instruction {
     Move {
         to: Register,
@@ -106,6 +107,7 @@ pub(crate) enum Instruction {
     Subtract(Binary),
     Multiply(Binary),
     Divide(Binary),
+    Remainder(Binary),
     Power(Binary),
     /// To the text in a register.
     Append {
@@ -123,7 +125,6 @@ pub(crate) enum Instruction {
         left: Operand,
         comparison: Comparison,
         right: Operand,
-        is: bool,
         target: Target,
     },
     JumpUnlessOfClass {
@@ -199,6 +200,25 @@ pub(crate) enum Instruction {
         array: Operand,
         index: Operand,
         from: Operand,
+    },
+    /// A scalar, onto what is declared an array of scalars.
+    Push {
+        array: Operand,
+        from: Operand,
+    },
+    Pop {
+        to: Register,
+        array: Operand,
+    },
+    /// `Len(text)`.
+    Characters {
+        to: Register,
+        text: Operand,
+    },
+    /// Of what is declared an array.
+    Length {
+        to: Register,
+        array: Operand,
     },
     /// `to` is also the window of a getter.
     LoadMember {

@@ -9,7 +9,7 @@ use std::rc::{Rc, Weak};
 
 use foldhash::HashMap;
 
-use crate::types::{Shape, Type};
+use crate::types::{Scalar, Shape, Type};
 use crate::{Fault, Result, Val};
 
 pub const MAX_ELEMENTS: usize = 20_000_000;
@@ -50,6 +50,13 @@ impl Heap {
 
     fn container(&mut self, class: Option<Rc<Shape>>, items: VecDeque<Val>) -> Rc<Cells> {
         self.charge(items.len() * size_of::<Val>());
+        // Most are gone soon, and their memory is best used again while it is still in the cache.
+        while self.containers.pop_if(|last| last.strong_count() == 0).is_some() {}
+        if let [.., earlier, _] = &self.containers[..]
+            && earlier.strong_count() == 0
+        {
+            self.containers.swap_remove(self.containers.len() - 2);
+        }
         if self.containers.len() >= self.collect_at.max(FIRST_COLLECTION) {
             self.collect();
         }
@@ -190,41 +197,42 @@ impl Cells {
         heap.on_undo(move || undo(&mut cells.items.borrow_mut()));
     }
 
-    /// Past the end, it extends the array.
-    #[inline]
-    pub fn set(self: &Rc<Self>, heap: &mut Heap, index: usize, value: Val) -> Result<()> {
-        let value = self.suit(value)?;
+    /// The element at the index or just past the end, if such a scalar can simply be put there.
+    #[inline(always)]
+    pub fn place_for(&self, heap: &Heap, index: usize, scalar: Scalar) -> Option<RefMut<'_, Val>> {
+        if self.stamp.get() < heap.floor || self.element.get().is_some_and(|element| !element.takes(scalar)) {
+            return None;
+        }
         let mut items = self.items.borrow_mut();
+        if index == items.len() && index < MAX_ELEMENTS {
+            items.push_back(Val::Null);
+        }
+        RefMut::filter_map(items, |items| items.get_mut(index)).ok()
+    }
+
+    /// Past the end, it extends the array.
+    pub fn set(self: &Rc<Self>, heap: &mut Heap, index: usize, value: Val) -> Result<()> {
+        let (value, mut items) = (self.suit(value)?, self.items.borrow_mut());
         let length = items.len();
-        match items.get_mut(index) {
-            Some(item) if self.stamp.get() >= heap.floor => item.set(value),
-            Some(item) => {
-                let old = std::mem::replace(item, value);
-                self.on_undo(heap, move |items| items[index] = old);
-            }
-            None => {
-                if index > length {
-                    Self::admit(index)?;
-                    heap.charge((index - length) * size_of::<Val>());
-                    items.resize(index, self.element().unwrap_or(Type::ANY).initial());
-                }
-                Self::admit(index + 1)?;
-                items.push_back(value);
-                if self.stamp.get() < heap.floor {
-                    self.on_undo(heap, move |items| items.truncate(length));
-                }
-            }
+        if index >= length {
+            Self::admit(index.saturating_add(1))?;
+            heap.charge((index - length) * size_of::<Val>());
+            items.resize_with(index + 1, || self.element().unwrap_or(Type::ANY).initial());
+        }
+        let old = std::mem::replace(&mut items[index], value);
+        if self.stamp.get() < heap.floor {
+            self.on_undo(heap, move |items| if index < length { items[index] = old } else { items.truncate(length) });
         }
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(self: &Rc<Self>, heap: &mut Heap, value: Val) -> Result<()> {
         let length = self.items().len();
         self.set(heap, length, value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(self: &Rc<Self>, heap: &mut Heap) -> Option<Val> {
         let last = self.items.borrow_mut().pop_back()?;
         if self.stamp.get() < heap.floor {
@@ -248,6 +256,9 @@ impl Cells {
 /// A long chain of objects must not be freed by recursion.
 impl Drop for Cells {
     fn drop(&mut self) {
+        if !self.items.get_mut().iter().any(|item| item.container().is_some()) {
+            return;
+        }
         let mut pending = std::mem::take(self.items.get_mut());
         while let Some(item) = pending.pop_back() {
             if let Val::Array(cells) | Val::Instance(cells) = item

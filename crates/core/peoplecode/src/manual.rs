@@ -27,14 +27,19 @@ pub fn manual() -> String {
     page += &format!("\n## Class Exception\n\nWhat `catch` gets. Application classes can extend it.\n\n{COLUMNS}");
     page.extend(exceptions::METHODS.iter().map(call));
     page.extend(
-        exceptions::PROPERTIES.iter().map(|(name, scalar, settable, summary)| property(name, scalar.name(), summary, *settable)),
+        exceptions::PROPERTIES
+            .iter()
+            .map(|(name, scalar, settable, summary)| property(name, scalar.name(), summary, *settable)),
     );
     for class in CLASSES {
         page += &format!("\n## Class {}\n\n{}\n\n{COLUMNS}", class.name, class.summary);
         page.extend(class.methods.iter().map(call));
-        page.extend(class.properties.iter().map(|each| property(each.name, each.returns, each.summary, each.set.is_some())));
+        page.extend(
+            class.properties.iter().map(|each| property(each.name, each.returns, each.summary, each.set.is_some())),
+        );
     }
-    page += "\n## Not available\n\n`check` refuses these names.\n\n| Reason | What to do | Names |\n| --- | --- | --- |\n";
+    page +=
+        "\n## Not available\n\n`check` refuses these names.\n\n| Reason | What to do | Names |\n| --- | --- | --- |\n";
     page.extend(UNSUPPORTED.iter().map(|(reason, help, names)| {
         format!("| It {reason} | {help} | {} |\n", names.split_whitespace().collect::<Vec<_>>().join(", "))
     }));

@@ -12,26 +12,49 @@ use crate::{Fault, Result, Val};
 
 const MICROS_PER_SECOND: i64 = 1_000_000;
 
-pub fn arithmetic(operator: Operator, left: &Val, right: &Val) -> Result<Val> {
+pub fn add(left: &Val, right: &Val) -> Result<Val> {
     if is_temporal(left) || is_temporal(right) {
-        return temporal(operator, left, right);
+        return temporal(Operator::Add, left, right);
     }
-    let (left, right) = (left.number()?, right.number()?);
-    let result = match operator {
-        Operator::Add => left.plus(right),
-        Operator::Subtract => left.minus(right),
-        Operator::Multiply => left.times(right),
-        Operator::Divide => left.divided_by(right),
-        Operator::Power => return power(left, right).map(Val::from),
-    };
-    Ok(result?.into())
+    Ok(left.number()?.plus(right.number()?)?.into())
+}
+
+pub fn subtract(left: &Val, right: &Val) -> Result<Val> {
+    if is_temporal(left) || is_temporal(right) {
+        return temporal(Operator::Subtract, left, right);
+    }
+    Ok(left.number()?.minus(right.number()?)?.into())
+}
+
+pub fn multiply(left: &Val, right: &Val) -> Result<Val> {
+    Ok(left.number()?.times(right.number()?)?.into())
+}
+
+pub fn divide(left: &Val, right: &Val) -> Result<Val> {
+    Ok(left.number()?.divided_by(right.number()?)?.into())
+}
+
+#[inline]
+pub fn divide_evenly(left: i64, right: i64) -> Option<i64> {
+    left.checked_div(right).filter(|quotient| quotient * right == left)
+}
+
+pub fn remainder(left: &Val, right: &Val) -> Result<Val> {
+    Ok(left.number()?.remainder(right.number()?)?.into())
+}
+
+pub fn whole_power(base: i64, exponent: i64) -> Option<i64> {
+    base.checked_pow(exponent.try_into().ok()?)
 }
 
 /// Exact for a whole exponent, as far as 34 digits go. Any other is worked out to 15.
-fn power(base: Decimal, exponent: Decimal) -> Result<Decimal> {
+pub fn power(base: &Val, exponent: &Val) -> Result<Val> {
+    let (base, exponent) = (base.number()?, exponent.number()?);
     let Some(whole) = exponent.to_i64() else {
         let float = base.to_f64().powf(exponent.to_f64());
-        return Decimal::from_f64(float).map_err(|_| Fault::new("this power has no value that a number can hold"));
+        return Decimal::from_f64(float)
+            .map(Val::from)
+            .map_err(|_| Fault::new("this power has no value that a number can hold"));
     };
     let (mut result, mut square, mut left) = (Decimal::from(1), base, whole.unsigned_abs());
     while left > 0 {
@@ -43,7 +66,7 @@ fn power(base: Decimal, exponent: Decimal) -> Result<Decimal> {
             square = square.times(square)?;
         }
     }
-    Ok(if whole < 0 { Decimal::from(1).divided_by(result)? } else { result })
+    Ok(if whole < 0 { Decimal::from(1).divided_by(result)? } else { result }.into())
 }
 
 #[inline]
@@ -134,16 +157,20 @@ pub fn equal(left: &Val, right: &Val) -> Result<bool> {
 impl Comparison {
     #[inline(always)]
     pub fn accepts(self, ordering: Ordering) -> bool {
-        // One bit each for less, equal and greater.
-        let accepted: u8 = match self {
-            Self::Equal => 0b010,
-            Self::NotEqual => 0b101,
-            Self::Less => 0b001,
-            Self::AtMost => 0b011,
-            Self::Greater => 0b100,
-            Self::AtLeast => 0b110,
-        };
-        accepted >> (ordering as i8 + 1) & 1 == 1
+        self as u8 >> (ordering as i8 + 1) & 1 == 1
+    }
+
+    /// The comparison that holds when this one `is` so.
+    pub fn being(self, is: bool) -> Self {
+        match self {
+            _ if is => self,
+            Self::Equal => Self::NotEqual,
+            Self::NotEqual => Self::Equal,
+            Self::Less => Self::AtLeast,
+            Self::AtMost => Self::Greater,
+            Self::Greater => Self::AtMost,
+            Self::AtLeast => Self::Less,
+        }
     }
 
     #[inline(always)]

@@ -125,15 +125,32 @@ impl Type {
     /// Makes the value what a variable of this type would hold.
     #[inline(always)]
     pub fn coerce(self, value: &mut Val) -> Result<()> {
-        match (self.dimensions, self.base, &*value) {
-            (0, Base::Any, _)
-            | (0, Base::Scalar(Scalar::Number | Scalar::Integer), Val::Int(_))
-            | (0, Base::Scalar(Scalar::Number), Val::Number(_))
-            | (0, Base::Scalar(Scalar::String), Val::Text(_)) => Ok(()),
+        match value {
+            _ if self == Self::ANY => Ok(()),
+            Val::Int(_) if self.takes(Scalar::Integer) => Ok(()),
+            Val::Number(_) if self.takes(Scalar::Number) => Ok(()),
+            Val::Text(_) if self.takes(Scalar::String) => Ok(()),
             _ => self.convert(value),
         }
     }
 
+    /// Whether it holds such a value as it is.
+    #[inline(always)]
+    pub fn takes(self, scalar: Scalar) -> bool {
+        self == Self::ANY
+            || self == Self::scalar(scalar)
+            || (scalar == Scalar::Integer && self == Self::scalar(Scalar::Number))
+    }
+
+    /// `value As Type`, which is Null for an object of another class.
+    pub fn cast(self, value: &mut Val) -> Result<()> {
+        if matches!((self.dimensions, self.base), (0, Base::Class(_) | Base::BuiltIn(_))) && !self.holds(value) {
+            *value = Val::Null;
+        }
+        self.coerce(value)
+    }
+
+    #[inline(never)]
     fn convert(self, value: &mut Val) -> Result<()> {
         let Some(scalar) = self.as_scalar() else { return self.admit(value) };
         let empty = Val::Empty(scalar);

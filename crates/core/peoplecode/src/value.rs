@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::borrow::Cow;
 use std::fmt::{self, Write};
+use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
 use backshift_definitions::{Conventions, Field, Name};
@@ -59,17 +60,50 @@ impl Val {
     /// Stores a value. Most replace one that owns nothing, which takes no more than a write.
     #[inline(always)]
     pub fn set(&mut self, value: Self) {
-        if matches!(self, Self::Text(_) | Self::Array(_) | Self::Instance(_) | Self::Object(_) | Self::Definition(_)) {
-            *self = value;
-        } else {
-            std::mem::forget(std::mem::replace(self, value));
+        // With nothing to drop on the way, the compiler can write the value's parts straight into place.
+        let value = ManuallyDrop::new(value);
+        self.release();
+        std::mem::forget(std::mem::replace(self, ManuallyDrop::into_inner(value)));
+    }
+
+    /// The same for what a call has just returned, which is read in the parts in which it was written.
+    #[inline(always)]
+    pub fn put(&mut self, value: Self) {
+        match value {
+            Self::Null => self.set(Self::Null),
+            Self::Int(whole) => self.set(Self::Int(whole)),
+            Self::Number(number) => self.set(Self::Number(number)),
+            Self::Text(text) => self.set(Self::Text(text)),
+            Self::Array(cells) => self.set(Self::Array(cells)),
+            other => self.set(other),
         }
     }
 
-    /// A clone that is quick for integers.
+    /// Stores a copy.
     #[inline(always)]
-    pub fn copy(&self) -> Self {
-        if let Self::Int(whole) = self { Self::Int(*whole) } else { self.clone() }
+    pub fn assign(&mut self, other: &Self) {
+        match other {
+            Self::Int(whole) => self.set(Self::Int(*whole)),
+            Self::Number(number) => self.set(Self::Number(*number)),
+            Self::Text(text) => self.set(Self::Text(text.clone())),
+            _ => self.put(other.clone()),
+        }
+    }
+
+    /// Lets go of what it owns, if anything. What is left is not to be read.
+    #[inline(always)]
+    pub fn release(&mut self) {
+        if matches!(self, Self::Text(_) | Self::Array(_) | Self::Instance(_) | Self::Object(_) | Self::Definition(_)) {
+            match self {
+                Self::Text(text) => drop(std::mem::take(text)),
+                _ => self.clear(),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn clear(&mut self) {
+        *self = Self::Null;
     }
 
     pub fn object(object: impl Object) -> Self {
@@ -137,7 +171,7 @@ impl Val {
     }
 
     /// Any scalar has a text. Numbers have no trailing zeros.
-    #[inline]
+    #[inline(always)]
     pub fn text(&self) -> Result<Cow<'_, Str>> {
         if let Self::Text(text) = self {
             return Ok(Cow::Borrowed(text));
@@ -148,15 +182,23 @@ impl Val {
     }
 
     /// Appends [`Val::text`].
-    #[inline]
+    #[inline(always)]
     pub fn write_to(&self, out: &mut Str) -> Result<()> {
+        if let Self::Text(text) = self { out.append(text) } else { self.spell(out) }
+    }
+
+    fn spell(&self, out: &mut Str) -> Result<()> {
         let written = match self {
-            Self::Text(text) => return out.append(text),
             Self::Null | Self::Empty(Scalar::String | Scalar::Date | Scalar::Time | Scalar::DateTime) => Ok(()),
             Self::Empty(Scalar::Number | Scalar::Integer) => out.write_str("0"),
             Self::Empty(Scalar::Boolean) | Self::Bool(false) => out.write_str("False"),
             Self::Bool(true) => out.write_str("True"),
-            Self::Int(whole) => out.write_str(itoa::Buffer::new().format(*whole)),
+            Self::Int(whole) => {
+                let mut buffer = itoa::Buffer::new();
+                let digits = buffer.format(*whole);
+                out.push(digits, digits.len());
+                Ok(())
+            }
             Self::Number(number) => write!(out, "{}", number.normalized()),
             Self::Date(date) => write!(out, "{date}"),
             Self::Time(time) => write!(out, "{}", time.strftime("%H.%M.%S.%6f")),
@@ -168,11 +210,17 @@ impl Val {
     }
 
     /// Text that spells a number is that number, and blank is zero.
-    #[inline]
+    #[inline(always)]
     pub fn number(&self) -> Result<Decimal> {
         match self {
             Self::Int(whole) => Ok((*whole).into()),
             Self::Number(number) => Ok(*number),
+            _ => self.read_number(),
+        }
+    }
+
+    fn read_number(&self) -> Result<Decimal> {
+        match self {
             Self::Null | Self::Empty(Scalar::String | Scalar::Number | Scalar::Integer) => Ok(Decimal::ZERO),
             Self::Text(text) if text.trim().is_empty() => Ok(Decimal::ZERO),
             Self::Text(text) => Ok(text.trim().parse()?),
@@ -181,11 +229,12 @@ impl Val {
     }
 
     /// The number less its fraction.
-    #[inline]
+    #[inline(always)]
     pub fn integer(&self) -> Result<i64> {
-        if let Self::Int(whole) = self {
-            return Ok(*whole);
-        }
+        if let Self::Int(whole) = self { Ok(*whole) } else { self.whole_part() }
+    }
+
+    fn whole_part(&self) -> Result<i64> {
         let whole = self.number()?.truncate(0).ok().and_then(Decimal::to_i64);
         whole.ok_or_else(|| Fault::about(self, "is too large for an integer"))
     }
@@ -293,13 +342,7 @@ macro_rules! val_from {
 }
 
 val_from!(bool => Bool, i64 => Int, Decimal => Number, Date => Date, Time => Time, DateTime => DateTime);
-val_from!(Str => Text, &str => Text, ecow::EcoString => Text);
-
-impl From<String> for Val {
-    fn from(text: String) -> Self {
-        text.as_str().into()
-    }
-}
+val_from!(Str => Text, &str => Text, String => Text);
 
 impl From<usize> for Val {
     #[inline]

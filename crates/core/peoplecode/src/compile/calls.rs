@@ -16,7 +16,7 @@ use crate::members::{Member, MemberSite, Usage, check_count};
 use crate::query::Query;
 use crate::syntax::tree::{At, Expression, ExpressionKind, Word};
 use crate::touches::{Touch, Usable};
-use crate::types::{Base, ClassId, EXCEPTION, Type};
+use crate::types::{Base, ClassId, EXCEPTION, Scalar, Type};
 use crate::{Definition, Val, unsupported};
 
 /// What is known of a member before the script runs.
@@ -99,6 +99,15 @@ impl Emitter<'_, '_> {
             && let ExpressionKind::Text(path) = &class.kind
         {
             return self.create(&Word { name: path.as_str().into(), at: class.at.clone() }, rest);
+        }
+        match (builtin.name, arguments) {
+            ("Mod", [number, divisor]) => return self.remainder(number, divisor),
+            ("Len", [text]) => {
+                let text = self.value(text).operand;
+                self.emit(Instruction::Characters { to: first, text });
+                return self.result(first, Type::scalar(Scalar::Integer));
+            }
+            _ => {}
         }
         self.call_builtin(builtin, arguments, is_used);
         self.result_of(first, word, returns, is_used)
@@ -342,6 +351,16 @@ impl Emitter<'_, '_> {
 
     fn call_method(&mut self, base: &Expression, name: &Word, arguments: &[Expression], result_is_used: bool) -> Typed {
         let (start, receiver) = (self.top, self.receiver(base, name));
+        let array = receiver.object;
+        if let ([value], Some(_), false) = (arguments, array.declared.element().as_scalar(), result_is_used)
+            && name.name.is("Push")
+        {
+            return self.push(start, &receiver, name, value);
+        }
+        if array.declared.dimensions > 0 && arguments.is_empty() && name.name.is("Pop") {
+            self.emit(Instruction::Pop { to: start, array: array.operand });
+            return self.result(start, Type::ANY);
+        }
         let uses = self.body.uses.len();
         let Expected { site, member, returns } = self.member(&receiver, name, Usage::Call(arguments.len()));
         // The call comes after its arguments.
@@ -352,13 +371,16 @@ impl Emitter<'_, '_> {
             None => CLASSES.iter().filter_map(|class| class.method(&name.name)).collect(),
         };
         // A property cannot wait for the database, so a write must if a script may ask how it went.
-        let waits = result_is_used || (candidates.iter().any(|each| each.reach == Reach::Sql) && self.unit.source.asks_for_outcomes());
+        let waits = result_is_used
+            || (candidates.iter().any(|each| each.reach == Reach::Sql) && self.unit.source.asks_for_outcomes());
         let names_fields = candidates.iter().any(|builtin| builtin.takes_field_names());
         let reaching = candidates.iter().filter(|builtin| builtin.reach != Reach::Nothing);
         let touches = reaching.map(|builtin| Usable::Touch(Touch::Reaches(builtin.reach, builtin.name)));
         let call = |this: &mut Self, window: Window| {
             noted.into_iter().map(|used| used.what).chain(touches).for_each(|what| this.note(what));
-            this.part(&name.at, |this| this.emit(Instruction::Method(site, Window { result_is_used: waits, ..window })));
+            this.part(&name.at, |this| {
+                this.emit(Instruction::Method(site, Window { result_is_used: waits, ..window }))
+            });
         };
         if candidates.iter().any(|builtin| builtin.has_outputs) {
             self.with_outputs(Some(receiver.object), arguments, usize::MAX, member.is_none(), call);
@@ -378,6 +400,20 @@ impl Emitter<'_, '_> {
             call(self, Window::new(start, arguments.len() as u32 + 1, true));
         }
         self.result_of(start, name, returns, result_is_used)
+    }
+
+    /// Onto an array of scalars, which takes an instruction if the value is one.
+    fn push(&mut self, start: u32, receiver: &Receiver, name: &Word, value: &Expression) -> Typed {
+        let (array, value) = (receiver.object, self.value(value));
+        if value.declared.as_scalar().is_some() {
+            self.emit(Instruction::Push { array: array.operand, from: value.operand });
+        } else {
+            let (first, site) = (self.top, self.member(receiver, name, Usage::Call(1)).site);
+            self.settle(first, array);
+            self.settle(first + 1, value);
+            self.emit(Instruction::Method(site, Window::new(first, 2, false)));
+        }
+        self.result(start, UNCHECKED)
     }
 
     fn create(&mut self, written: &Word, arguments: &[Expression]) -> Typed {

@@ -111,6 +111,14 @@ impl Emitter<'_, '_> {
         self.result(to, declared)
     }
 
+    /// `Mod` is an operator in all but its spelling.
+    pub(super) fn remainder(&mut self, number: &Expression, divisor: &Expression) -> Typed {
+        let (to, left, right) = (self.top, self.value_before(number, [divisor]), self.value(divisor));
+        self.emit(Instruction::Remainder(Binary { to, left: left.operand, right: right.operand }));
+        let is_whole = [left, right].iter().all(|each| each.declared.as_scalar() == Some(Scalar::Integer));
+        self.result(to, Type::scalar(if is_whole { Scalar::Integer } else { Scalar::Number }))
+    }
+
     pub(super) fn concatenate(&mut self, parts: &[Expression]) -> Typed {
         let to = self.top;
         for (index, part) in parts.iter().enumerate() {
@@ -136,7 +144,12 @@ impl Emitter<'_, '_> {
             ExpressionKind::Not(inner) => this.branch(inner, !is),
             ExpressionKind::Compare(left, comparison, right) => {
                 let (left, right) = (this.value_before(left, [&**right]).operand, this.value(right).operand);
-                vec![this.jump(Instruction::JumpIfCompared { left, comparison: *comparison, right, is, target: 0 })]
+                vec![this.jump(Instruction::JumpIfCompared {
+                    left,
+                    comparison: comparison.being(is),
+                    right,
+                    target: 0,
+                })]
             }
             ExpressionKind::And(parts) | ExpressionKind::Or(parts) => {
                 let decides = matches!(condition.kind, ExpressionKind::Or(_));

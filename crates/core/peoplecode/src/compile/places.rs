@@ -90,8 +90,7 @@ fn kept(operand: Operand) -> Operand {
 
 /// Whether a value of one type needs no conversion to be one of the other.
 fn suits(value: Type, declared: Type) -> bool {
-    let widens = (value.as_scalar(), declared.as_scalar()) == (Some(Scalar::Integer), Some(Scalar::Number));
-    declared == Type::ANY || widens || (value == declared && value.as_scalar().is_some())
+    declared == Type::ANY || value.as_scalar().is_some_and(|scalar| declared.takes(scalar))
 }
 
 impl Emitter<'_, '_> {
@@ -201,6 +200,9 @@ impl Emitter<'_, '_> {
                 let element = Some(array.declared.element()).filter(|element| element.as_scalar().is_none());
                 (Instruction::LoadElement { to, array: array.operand, index: *index }, element.unwrap_or(Type::ANY))
             }
+            Place::Member(Receiver { object, .. }, name) if object.declared.dimensions > 0 && name.name.is("Len") => {
+                (Instruction::Length { to, array: object.operand }, Type::scalar(Scalar::Integer))
+            }
             Place::Member(receiver, name) => {
                 let member = self.member(receiver, name, Usage::Get);
                 let load = Instruction::LoadMember { to, object: receiver.object.operand, site: member.site };
@@ -253,9 +255,9 @@ impl Emitter<'_, '_> {
 
     /// Has the arithmetic that has just made the value put it straight into the variable.
     fn redirect(&mut self, value: Operand, variable: u32) -> bool {
-        use Instruction::{Add, Divide, Multiply, Subtract};
+        use Instruction::{Add, Divide, Multiply, Remainder, Subtract};
         match self.body.instructions.last_mut() {
-            Some(Add(last) | Subtract(last) | Multiply(last) | Divide(last))
+            Some(Add(last) | Subtract(last) | Multiply(last) | Divide(last) | Remainder(last))
                 if Operand::temporary(last.to) == value =>
             {
                 last.to = variable;

@@ -175,7 +175,7 @@ impl Emitter<'_, '_> {
                 (left, right) = (Operand::temporary(to), this.constant(Val::Int(0)).operand);
             }
             let comparison = if rises == Some(false) { Comparison::AtLeast } else { Comparison::AtMost };
-            vec![this.jump(Instruction::JumpIfCompared { left, comparison, right, is: true, target: 0 })]
+            vec![this.jump(Instruction::JumpIfCompared { left, comparison, right, target: 0 })]
         });
     }
 
@@ -190,7 +190,7 @@ impl Emitter<'_, '_> {
                 let mut tests: Vec<_> = Vec::new();
                 for (index, When { comparison, value, .. }) in stack.iter().enumerate() {
                     let (right, is) = (this.value(value).operand, index + 1 < stack.len());
-                    let test = Instruction::JumpIfCompared { left, comparison: *comparison, right, is, target: 0 };
+                    let test = Instruction::JumpIfCompared { left, comparison: comparison.being(is), right, target: 0 };
                     tests.push(this.part(&value.at, |this| this.jump(test)));
                     this.top = matched + 1;
                 }

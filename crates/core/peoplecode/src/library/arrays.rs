@@ -9,9 +9,11 @@ use std::collections::VecDeque;
 
 use super::text::{between, count};
 use crate::builtin::{Builtin, Class, Property};
-use crate::heap::Cells;
+use crate::heap::{Cells, MAX_ELEMENTS};
 use crate::types::{Scalar, Type};
 use crate::{Env, Fault, Result, Val};
+
+const USUAL_PARTS: usize = 8;
 
 #[rustfmt::skip]
 pub const FUNCTIONS: &[Builtin] = &[
@@ -72,7 +74,7 @@ pub static ARRAY: Class = Class {
     restore: |_, _| Err(Fault::new("an array is saved by its elements")),
 };
 
-fn is_empty() -> Fault {
+pub fn is_empty() -> Fault {
     Fault::new("the array is empty").with_hint("test its `Len` first".to_owned())
 }
 
@@ -101,12 +103,13 @@ fn split(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
         Cells::admit(text.characters())?;
         text.split_inclusive(|_| true).map(Val::from).collect()
     } else {
-        let length = between(&text, separator).count();
-        Cells::admit(length)?;
-        let mut parts = VecDeque::with_capacity(length);
-        parts.extend(between(&text, separator).map(Val::from));
-        parts.pop_back_if(|last| matches!(last, Val::Text(last) if last.is_empty()));
-        parts
+        if text.len() > MAX_ELEMENTS {
+            Cells::admit(between(&text, separator).count())?;
+        }
+        let mut parts = Vec::with_capacity(USUAL_PARTS);
+        parts.extend(between(&text, separator).map(|part| Val::Text(text.part(part))));
+        parts.pop_if(|last| matches!(last, Val::Text(last) if last.is_empty()));
+        parts.into()
     };
     typed(env, parts, Some(Type::scalar(Scalar::String)))
 }

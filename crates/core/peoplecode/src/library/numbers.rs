@@ -36,7 +36,8 @@ pub const FUNCTIONS: &[Builtin] = &[
     Builtin::new("Integer", "number", "integer", "The same, as an integer.",
         |_, arguments| Ok(arguments[0].integer()?.into())),
     Builtin::new("Float", "number", "number", "The number itself, since a float is an exact decimal here.", value),
-    Builtin::new("Mod", "number, divisor", "number", "The remainder, with the sign of `number`.", remainder),
+    Builtin::new("Mod", "number, divisor", "number", "The remainder, with the sign of `number`.",
+        |_, arguments| crate::operators::remainder(&arguments[0], &arguments[1])),
     Builtin::new("Abs", "number", "number", "The number less its sign.", absolute),
     Builtin::new("Sign", "number", "integer", "-1, 0 or 1.",
         |_, arguments| Ok(Val::Int(compare(&arguments[0], &Val::Int(0))? as i64))),
@@ -107,13 +108,6 @@ fn shorten(value: &Val, places: i64, rescale: Rescale) -> Result<Val> {
             number.into()
         },
     )
-}
-
-fn remainder(_: &mut Env, arguments: &mut [Val]) -> Result<Val> {
-    match arguments {
-        [Val::Int(number), Val::Int(divisor)] if let Some(rest) = number.checked_rem(*divisor) => Ok(Val::Int(rest)),
-        _ => Ok(arguments[0].number()?.remainder(arguments[1].number()?)?.into()),
-    }
 }
 
 fn absolute(_: &mut Env, arguments: &mut [Val]) -> Result<Val> {

@@ -2,83 +2,31 @@
 
 use backshift_sql::meta::{Binding, System};
 
+use super::operands::Operands;
 use super::{Machine, Transfer, Variables, by_name, limits, members};
 use crate::builtin::{Builtin, Progress, Run};
-use crate::code::{Binary, Body, FieldId, Instruction, Operand, Window};
-use crate::operators::arithmetic;
-use crate::syntax::tree::Operator;
-use crate::types::{Base, Scalar, Type};
-use crate::{Address, Env, Fault, Gravity, Image, Result, Script, Val};
-
-/// A frame's registers and constants.
-struct Operands<'o> {
-    registers: &'o mut [Val],
-    constants: &'o [Val],
-}
-
-impl Operands<'_> {
-    #[inline(always)]
-    fn get(&self, operand: Operand) -> &Val {
-        if operand.is_constant() { &self.constants[operand.index()] } else { &self.registers[operand.index()] }
-    }
-
-    #[inline(always)]
-    fn take(&mut self, operand: Operand, declared: Type) -> Result<Val> {
-        let mut value = if operand.is_temporary() {
-            std::mem::take(&mut self.registers[operand.index()])
-        } else {
-            self.get(operand).copy()
-        };
-        declared.coerce(&mut value)?;
-        Ok(value)
-    }
-
-    #[inline(always)]
-    fn set(&mut self, register: u32, value: Val) {
-        self.registers[register as usize].set(value);
-    }
-
-    #[inline(always)]
-    fn calculate(
-        &mut self,
-        operands: &Binary,
-        operator: Operator,
-        whole: impl Fn(i64, i64) -> Option<i64>,
-    ) -> Result<()> {
-        let (left, right) = (self.get(operands.left), self.get(operands.right));
-        if let (Val::Int(left), Val::Int(right)) = (left, right)
-            && let Some(result) = whole(*left, *right)
-        {
-            self.set(operands.to, Val::Int(result));
-        } else {
-            self.set(operands.to, arithmetic(operator, left, right)?);
-        }
-        Ok(())
-    }
-
-    /// From 0.
-    #[inline(always)]
-    fn index(&self, operand: Operand) -> Result<usize> {
-        let index = self.get(operand).integer()?;
-        if index >= 1 {
-            Ok(index as usize - 1)
-        } else {
-            Err(Fault::new(format!("an array starts at 1, so it has no element {index}")))
-        }
-    }
-}
+use crate::code::{Body, FieldId, Instruction, Operand, Window};
+use crate::types::{Base, Type};
+use crate::{Address, Env, Fault, Gravity, Image, Result, Script, Val, operators};
 
 impl Machine {
-    #[inline(always)]
-    pub(super) fn run_frame(&mut self, image: &Image, script: &Script, env: &mut Env) -> Result<Transfer> {
-        let Some(frame) = self.frames.last_mut() else { return Ok(Transfer::Exit(false)) };
-        let body = &image.function(frame.function).body;
-        let (below, registers) = self.stack.split_at_mut(frame.base);
-        let variables = Variables { below, shared: &mut self.shared, image };
-        let mut next = frame.next as usize;
-        let outcome = run(body, Operands { registers, constants: &body.constants }, variables, script, env, &mut next);
-        frame.next = next as u32;
-        outcome
+    /// Runs until something other than a call or a return stops it.
+    #[inline(never)]
+    pub(super) fn run_frames(&mut self, image: &Image, script: &Script, env: &mut Env) -> Result<Transfer> {
+        loop {
+            let Some(frame) = self.frames.last_mut() else { return Ok(Transfer::Exit(false)) };
+            let body = &image.function(frame.function).body;
+            let (below, registers) = self.stack.split_at_mut(frame.base);
+            let (operands, mut next) = (Operands { registers, constants: &body.constants }, frame.next as usize);
+            let outcome =
+                run(body, operands, Variables { below, shared: &mut self.shared, image }, script, env, &mut next);
+            frame.next = next as u32;
+            match outcome? {
+                Transfer::Call(function, first) => self.enter(image, env, function, first)?,
+                Transfer::Return => _ = self.frames.pop(),
+                other => return Ok(other),
+            }
+        }
     }
 }
 
@@ -92,15 +40,15 @@ fn run(
     next: &mut usize,
 ) -> Result<Transfer> {
     use Instruction::*;
-    let image = variables.image;
+    let (image, instructions) = (variables.image, &body.instructions[..]);
     loop {
-        let instruction = &body.instructions[*next];
+        let instruction = &instructions[*next];
         *next += 1;
         match instruction {
             Jump(target) => jump(env, next, true, *target)?,
             JumpIf { condition, is, target } => jump(env, next, frame.get(*condition).boolean()? == *is, *target)?,
-            JumpIfCompared { left, comparison, right, is, target } => {
-                jump(env, next, comparison.holds(frame.get(*left), frame.get(*right))? == *is, *target)?;
+            JumpIfCompared { left, comparison, right, target } => {
+                jump(env, next, comparison.holds(frame.get(*left), frame.get(*right))?, *target)?;
             }
             JumpUnlessOfClass { value, class, target } => {
                 jump(env, next, !Type::of(Base::Class(*class)).holds(&frame.registers[*value as usize]), *target)?;
@@ -111,93 +59,90 @@ fn run(
                 let is_filled = matches!(frame.registers[(first + index) as usize], Val::Array(_) | Val::Object(_));
                 jump(env, next, !is_replaced || is_filled, *target)?;
             }
-            Move { to, from, declared } => {
-                let value = frame.take(*from, *declared)?;
-                frame.set(*to, value);
+            Move { to, from, declared } => frame.copy(*to, *from, *declared)?,
+            Add(operands) => frame.calculate(operands, i64::checked_add, operators::add)?,
+            Subtract(operands) => frame.calculate(operands, i64::checked_sub, operators::subtract)?,
+            Multiply(operands) => frame.calculate(operands, i64::checked_mul, operators::multiply)?,
+            Divide(operands) => frame.calculate(operands, operators::divide_evenly, operators::divide)?,
+            Remainder(operands) => frame.calculate(operands, i64::checked_rem, operators::remainder)?,
+            Power(operands) => frame.calculate(operands, operators::whole_power, operators::power)?,
+            Append { to, from } => limits::note_text(env, frame.append(*to, *from)?)?,
+            Load { to, from } => frame.at(*to).assign(variables.at(env, *from)),
+            Store { to, from, declared } => {
+                frame.pass(*from, *declared, |_, value| variables.at(env, *to).set(value))?
             }
-            Add(operands) => frame.calculate(operands, Operator::Add, i64::checked_add)?,
-            Subtract(operands) => frame.calculate(operands, Operator::Subtract, i64::checked_sub)?,
-            Multiply(operands) => frame.calculate(operands, Operator::Multiply, i64::checked_mul)?,
-            Divide(operands) => frame.calculate(operands, Operator::Divide, |left, right| {
-                left.checked_div(right).filter(|quotient| quotient * right == left)
-            })?,
-            Power(operands) => frame
-                .calculate(operands, Operator::Power, |base, exponent| base.checked_pow(exponent.try_into().ok()?))?,
-            Append { to, from } => {
-                let part = frame.take(*from, Type::ANY)?;
-                let whole = &mut frame.registers[*to as usize];
-                Type::scalar(Scalar::String).coerce(whole)?;
-                if let Val::Text(text) = whole {
-                    part.write_to(text)?;
-                    limits::note_text(env, text.len())?;
-                }
-            }
-            Load { to, from } => frame.set(*to, variables.at(env, *from).copy()),
-            Store { to, from, declared } => variables.at(env, *to).set(frame.take(*from, *declared)?),
             Refer { to, variable, declared } => {
-                let reference = match *variable {
+                let (address, declared) = match *variable {
                     Address::Stack(register) => match frame.registers[register as usize] {
-                        Val::Variable(address, declared) => Val::Variable(address, declared),
-                        _ => Val::Variable(Address::Stack(variables.below.len() as u32 + register), *declared),
+                        Val::Variable(address, declared) => (address, declared),
+                        _ => (Address::Stack(variables.below.len() as u32 + register), *declared),
                     },
-                    address => Val::Variable(address, *declared),
+                    address => (address, *declared),
                 };
-                frame.set(*to, reference);
+                frame.at(*to).set(Val::Variable(address, declared));
             }
-            LoadThrough { to, parameter, declared } => {
-                let mut value = match &frame.registers[*parameter as usize] {
-                    Val::Variable(address, _) => variables.at(env, *address).copy(),
-                    own => own.copy(),
-                };
-                declared.coerce(&mut value)?;
-                frame.set(*to, value);
-            }
-            StoreThrough { parameter, from, declared } => {
-                let mut value = frame.take(*from, *declared)?;
-                match frame.registers[*parameter as usize] {
-                    Val::Variable(address, theirs) => {
-                        theirs.coerce(&mut value)?;
-                        variables.at(env, address).set(value);
-                    }
-                    _ => frame.set(*parameter, value),
+            LoadThrough { to, parameter, declared } => match frame.registers[*parameter as usize] {
+                Val::Variable(address, _) => {
+                    let value = &mut frame.registers[*to as usize];
+                    value.assign(variables.at(env, address));
+                    declared.coerce(value)?;
+                }
+                _ => frame.copy(*to, Operand::variable(*parameter), Type::ANY)?,
+            },
+            StoreThrough { parameter, from, declared } => match frame.registers[*parameter as usize] {
+                Val::Variable(address, theirs) => {
+                    let mut value = frame.take(*from, *declared)?;
+                    theirs.coerce(&mut value)?;
+                    variables.at(env, address).set(value);
+                }
+                _ => frame.copy(*parameter, *from, *declared)?,
+            },
+            LoadCell { to, cell } => {
+                if let [Val::Instance(this), others @ ..] = frame.registers {
+                    others[*to as usize - 1].assign(&this.items()[*cell as usize]);
                 }
             }
-            LoadCell { to, cell } => frame.set(*to, members::cell(&frame.registers[0], *cell)),
             StoreCell { cell, from, declared } => {
-                let value = frame.take(*from, *declared)?;
-                members::set_cell(env, &frame.registers[0], *cell, value);
+                frame
+                    .pass(*from, *declared, |frame, value| members::set_cell(env, &frame.registers[0], *cell, value))?;
             }
             LoadField { to, field } => {
-                frame.set(*to, with_binding(image, script, env, *field, |env, binding| Ok(read_field(env, binding)))?);
+                with_binding(image, script, env, *field, |env, binding| frame.at(*to).put(read_field(env, binding)))?;
             }
             StoreField { field, from } => {
-                with_binding(image, script, env, *field, |env, binding| write_field(env, binding, frame.get(*from)))?;
+                with_binding(image, script, env, *field, |env, binding| write_field(env, binding, frame.get(*from)))??;
             }
-            LoadNamed { to, name } => frame.set(*to, by_name::load(env, frame.get(*name))?),
+            LoadNamed { to, name } => *frame.at(*to) = by_name::load(env, frame.get(*name))?,
             StoreNamed { name, from } => by_name::store(env, frame.get(*name), frame.get(*from))?,
-            LoadElement { to, array, index } => {
-                let (index, items) = (frame.index(*index)?, frame.get(*array).array()?.items());
-                let element = items.get(index).map(Val::copy).ok_or_else(|| past_the_end(index, items.len()))?;
-                drop(items);
-                frame.set(*to, element);
-            }
+            LoadElement { to, array, index } => frame.load_element(*to, *array, *index)?,
             StoreElement { array, index, from } => {
-                let value = frame.take(*from, Type::ANY)?;
-                frame.get(*array).array()?.set(env.heap(), frame.index(*index)?, value)?;
+                frame.store_element(env.heap(), *array, Some(frame.index(*index)?), *from)?
+            }
+            Push { array, from } => {
+                members::array(frame.get(*array), "Push")?;
+                frame.store_element(env.heap(), *array, None, *from)?;
+            }
+            Pop { to, array } => {
+                let last = members::array(frame.get(*array), "Pop")?.pop(env.heap());
+                frame.at(*to).put(last.ok_or_else(crate::library::empty_array)?);
+            }
+            Characters { to, text } => {
+                let characters = frame.get(*text).text()?.characters();
+                frame.at(*to).set(characters.into());
+            }
+            Length { to, array } => {
+                let length = members::array(frame.get(*array), "Len")?.items().len();
+                frame.at(*to).set(length.into());
             }
             LoadMember { to, object, site } => {
                 match members::get(image, env, &body.members[*site as usize], frame.get(*object))? {
-                    Ok(value) => frame.set(*to, value),
-                    Err(getter) => {
-                        frame.set(*to, frame.get(*object).copy());
-                        return Ok(Transfer::Call(getter, *to));
-                    }
+                    Ok(value) => frame.at(*to).put(value),
+                    Err(getter) => return frame.copy(*to, *object, Type::ANY).map(|()| Transfer::Call(getter, *to)),
                 }
             }
             StoreMember { first, site } => {
-                if let Some(setter) =
-                    members::set(image, env, &body.members[*site as usize], &mut frame.registers[*first as usize..])?
-                {
+                let (site, window) = (&body.members[*site as usize], &mut frame.registers[*first as usize..]);
+                if let Some(setter) = members::set(image, env, site, window)? {
                     return Ok(Transfer::Call(setter, *first));
                 }
             }
@@ -214,19 +159,12 @@ fn run(
                 }
             }
             ByName(action, window) => return Ok(Transfer::ByName(*action, *window)),
-            New { to, class } => frame.set(*to, Val::Instance(env.heap().instance(&image.class(*class).shape))),
+            New { to, class } => frame.at(*to).set(Val::Instance(env.heap().instance(&image.class(*class).shape))),
             Inherit { from, class } => members::inherit(image, env, &frame.registers[0], frame.get(*from), *class)?,
-            Cast { value, declared } => {
-                let value = &mut frame.registers[*value as usize];
-                match (declared.dimensions, declared.base) {
-                    (0, Base::Class(_) | Base::BuiltIn(_)) if !declared.holds(value) => *value = Val::Null,
-                    _ => declared.coerce(value)?,
-                }
-            }
+            Cast { value, declared } => declared.cast(&mut frame.registers[*value as usize])?,
             Return { value, declared } => {
-                let result = frame.take(*value, *declared)?;
-                frame.registers[1..body.registers].iter_mut().for_each(|register| register.set(Val::Null));
-                frame.set(0, result);
+                frame.copy(0, *value, *declared)?;
+                frame.registers[1..body.registers].iter_mut().for_each(Val::release);
                 return Ok(Transfer::Return);
             }
             Exit(value) => return Ok(Transfer::Exit(frame.get(*value).has_value())),
@@ -245,11 +183,6 @@ fn jump(env: &mut Env, next: &mut usize, is_taken: bool, target: u32) -> Result<
     Ok(())
 }
 
-#[cold]
-fn past_the_end(index: usize, length: usize) -> Fault {
-    Fault::new(format!("the array has no element {}: its length is {length}", index + 1))
-}
-
 #[inline(always)]
 pub(super) fn run_builtin(
     env: &mut Env,
@@ -260,13 +193,14 @@ pub(super) fn run_builtin(
     match builtin.run {
         Run::Immediate(run) if !builtin.has_outputs => {
             let arguments = &mut registers[window.range()];
-            let result = run(env, arguments)?;
+            let result = run(env, arguments);
             // A copy that stayed here would keep a text from growing in place.
-            arguments.iter_mut().skip(1).for_each(|argument| argument.set(Val::Null));
-            if let Val::Text(text) = &result {
+            arguments.iter_mut().for_each(Val::release);
+            let first = &mut registers[window.first as usize];
+            first.put(result?);
+            if let Val::Text(text) = first {
                 limits::note_text(env, text.len())?;
             }
-            registers[window.first as usize].set(result);
             Ok(None)
         }
         Run::Immediate(run) => {
@@ -292,10 +226,13 @@ pub(super) fn call_builtin(
     }
     Ok(match progress {
         Progress::Done(result) => {
-            registers[first].set(result);
+            registers[first].put(result);
             None
         }
-        Progress::Need(request, continuation) => Some(Transfer::Need(request, continuation, window)),
+        Progress::Need(request, continuation) => {
+            env.need = Some((request, continuation));
+            Some(Transfer::Need(window))
+        }
     })
 }
 
@@ -305,7 +242,7 @@ fn with_binding<T>(
     script: &Script,
     env: &mut Env,
     field: FieldId,
-    work: impl FnOnce(&mut Env, &Binding) -> Result<T>,
+    work: impl FnOnce(&mut Env, &Binding) -> T,
 ) -> Result<T> {
     let mut bindings = script.bindings.borrow_mut();
     if bindings.len() <= field as usize {
@@ -317,7 +254,7 @@ fn with_binding<T>(
             unbound.insert(image.binding(field, env.host.scope()).map_err(|refusal| Fault::from(refusal).fatal())?)
         }
     };
-    work(env, binding)
+    Ok(work(env, binding))
 }
 
 #[inline(always)]

@@ -2,7 +2,8 @@
 
 use crate::{Env, Fault, Result};
 
-pub const MAX_MEMORY_GROWTH: usize = 1 << 30;
+pub(super) const MAX_CALL_DEPTH: usize = 10_000;
+const MAX_MEMORY_GROWTH: usize = 1 << 30;
 /// Jumps and calls between two looks, which come sooner when much is allocated.
 const FUEL: i64 = 200_000;
 /// Shorter text is paid for by the jumps around it.
@@ -19,8 +20,14 @@ pub(super) fn note_text(env: &mut Env, bytes: usize) -> Result<()> {
     if bytes < LONG_TEXT {
         return Ok(());
     }
-    env.heap().charge(bytes.min(4 << 20) / 8);
+    env.heap().charge(bytes);
     spend(env)
+}
+
+#[cold]
+pub(super) fn too_deep() -> Fault {
+    let fault = Fault::new(format!("functions call each other more than {MAX_CALL_DEPTH} levels deep"));
+    fault.with_hint("give the recursion an end".to_owned()).fatal()
 }
 
 #[cold]

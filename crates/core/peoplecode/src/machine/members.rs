@@ -1,8 +1,11 @@
 //! Using the members of the objects that a script meets.
 
+use std::rc::Rc;
+
 use super::frame::run_builtin;
 use super::{Transfer, Variables};
 use crate::code::{FunctionId, Window};
+use crate::heap::Cells;
 use crate::library::ARRAY;
 use crate::members::{Member, MemberSite};
 use crate::types::{Base, ClassId, Type};
@@ -28,18 +31,28 @@ fn look_up(image: &Image, site: &MemberSite, object: &Val) -> Result<Member> {
         (_, Some(class)) => site.in_application(image, class.id),
         (Val::Array(_), _) => site.in_built_in(&ARRAY),
         (Val::Object(object), _) => site.in_built_in(object.class()),
-        (Val::Null, _) => {
-            let fault = Fault::new(format!("what stands before `.{}` is Null", site.name));
-            return Err(fault.with_hint("create the object first, or test it with `= Null`".to_owned()));
-        }
-        _ => return Err(Fault::about(object, format!("is not an object, so it has no `{}`", site.name))),
+        _ => return Err(lacks(object, &site.name)),
     };
     Ok(found?.0)
 }
 
 #[inline(always)]
-pub(super) fn cell(object: &Val, cell: u32) -> Val {
-    object.container().and_then(|cells| cells.items().get(cell as usize).map(Val::copy)).unwrap_or_default()
+pub(super) fn array<'v>(object: &'v Val, member: &str) -> Result<&'v Rc<Cells>> {
+    if let Val::Array(cells) = object { Ok(cells) } else { Err(lacks(object, member)) }
+}
+
+#[cold]
+fn lacks(object: &Val, member: &str) -> Fault {
+    if let Val::Null = object {
+        let fault = Fault::new(format!("what stands before `.{member}` is Null"));
+        return fault.with_hint("create the object first, or test it with `= Null`".to_owned());
+    }
+    Fault::about(object, format!("has no `{member}`"))
+}
+
+#[inline(always)]
+fn cell(object: &Val, cell: u32) -> Val {
+    object.container().and_then(|cells| cells.items().get(cell as usize).cloned()).unwrap_or_default()
 }
 
 #[inline(always)]
@@ -116,6 +129,7 @@ fn misused(site: &MemberSite) -> Fault {
 }
 
 /// Makes the parent's part of `this` a copy of another object.
+#[inline(never)]
 pub(super) fn inherit(image: &Image, env: &mut Env, this: &Val, from: &Val, class: ClassId) -> Result<()> {
     let shape = &image.class(class).shape;
     if !Type::of(Base::Class(class)).holds(from) {

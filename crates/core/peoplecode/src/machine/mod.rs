@@ -6,14 +6,13 @@ mod by_name;
 mod frame;
 mod limits;
 mod members;
+mod operands;
 mod throwing;
 
 use crate::builtin::Continuation;
 use crate::code::{ByName, FunctionId, Register, Site, Target, Window};
 use crate::host::{Reply, Request};
 use crate::{Address, Env, Fault, Image, Result, Script, Val};
-
-pub const MAX_CALL_DEPTH: usize = 10_000;
 
 pub enum Step {
     /// With whether it left by `Exit` or `Return` with a value other than zero.
@@ -31,10 +30,12 @@ struct Frame {
 }
 
 /// Why the instructions of one frame stop running.
+#[derive(Clone, Copy)]
 enum Transfer {
     Call(FunctionId, Register),
     Return,
-    Need(Request, Continuation, Window),
+    /// What it needs is in the [`Env`].
+    Need(Window),
     ByName(ByName, Window),
     Exit(bool),
 }
@@ -64,7 +65,7 @@ impl Machine {
             frame::call_builtin(env, registers, window, |env, arguments| continuation(env, arguments, reply))
         });
         let transfer = match outcome {
-            Ok(None) => self.run_frame(image, script, env),
+            Ok(None) => self.run_frames(image, script, env),
             Ok(Some(transfer)) => Ok(transfer),
             Err(fault) => Err(fault),
         };
@@ -73,7 +74,7 @@ impl Machine {
 
     /// Lets go of the script's variables, which closes the files that only they hold.
     pub fn clear(&mut self) {
-        self.stack.iter_mut().for_each(|register| register.set(Val::Null));
+        self.stack.iter_mut().for_each(Val::release);
         self.frames.clear();
         self.shared.clear();
         self.waiting = None;
@@ -95,13 +96,11 @@ impl Machine {
         loop {
             let outcome = match last {
                 Ok(Transfer::Call(function, first)) => self.enter(image, env, function, first),
-                Ok(Transfer::Return) if self.frames.len() > 1 => {
-                    self.frames.pop();
-                    Ok(())
-                }
                 Ok(Transfer::Return) => return Ok(Step::Done(false)),
                 Ok(Transfer::Exit(exited)) => return Ok(Step::Done(exited)),
-                Ok(Transfer::Need(request, continuation, window)) => {
+                Ok(Transfer::Need(window)) => {
+                    let (request, continuation) =
+                        env.need.take().ok_or_else(|| Fault::new("a request was lost").fatal())?;
                     self.waiting = Some((continuation, window));
                     return Ok(Step::Need(request));
                 }
@@ -117,16 +116,15 @@ impl Machine {
             if let Err(fault) = outcome {
                 self.catch(image, env, fault)?;
             }
-            last = self.run_frame(image, script, env);
+            last = self.run_frames(image, script, env);
         }
     }
 
     #[inline(always)]
     fn enter(&mut self, image: &Image, env: &mut Env, id: FunctionId, first: Register) -> Result<()> {
         let (function, base) = (image.function(id), self.frames.last().map_or(0, |frame| frame.base) + first as usize);
-        if self.frames.len() >= MAX_CALL_DEPTH {
-            let fault = Fault::new(format!("functions call each other more than {MAX_CALL_DEPTH} levels deep"));
-            return Err(fault.with_hint("give the recursion an end".to_owned()).fatal());
+        if self.frames.len() >= limits::MAX_CALL_DEPTH {
+            return Err(limits::too_deep());
         }
         limits::spend(env)?;
         if self.stack.len() < base + function.body.registers {
@@ -145,7 +143,7 @@ impl Machine {
             }
             parameter.declared.coerce(argument)?;
         }
-        locals.iter_mut().zip(&function.body.locals).for_each(|(local, initial)| local.set(initial.copy()));
+        locals.iter_mut().zip(&function.body.locals).for_each(|(local, initial)| local.assign(initial));
         self.frames.push(Frame { function: id, next: 0, base });
         Ok(())
     }

@@ -48,7 +48,7 @@ impl Parser<'_> {
         let Kind::Comparison(comparison) = self.ahead(usize::from(negated)).kind else { return None };
         self.eat(Keyword::Not);
         self.advance();
-        Some(if negated { opposite(comparison) } else { comparison })
+        Some(if negated { comparison.being(false) } else { comparison })
     }
 
     fn level(&self) -> Option<Level> {
@@ -213,15 +213,4 @@ impl Parser<'_> {
 pub fn significant_digits(written: &str) -> usize {
     let digits = written.split(['e', 'E']).next().unwrap_or_default().trim_matches(|c| !matches!(c, '1'..='9'));
     digits.bytes().filter(u8::is_ascii_digit).count()
-}
-
-fn opposite(comparison: Comparison) -> Comparison {
-    match comparison {
-        Comparison::Equal => Comparison::NotEqual,
-        Comparison::NotEqual => Comparison::Equal,
-        Comparison::Less => Comparison::AtLeast,
-        Comparison::AtMost => Comparison::Greater,
-        Comparison::Greater => Comparison::AtMost,
-        Comparison::AtLeast => Comparison::Less,
-    }
 }

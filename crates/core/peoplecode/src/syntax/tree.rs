@@ -235,13 +235,13 @@ pub enum Operator {
     Power,
 }
 
-/// `Not =` is `NotEqual`, `Not <` is `AtLeast`, and so on.
+/// `Not =` is `NotEqual`, `Not <` is `AtLeast`, and so on. Each has a bit for greater, for equal and for less.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
+    Equal = 0b010,
+    NotEqual = 0b101,
+    Less = 0b001,
+    AtMost = 0b011,
+    Greater = 0b100,
+    AtLeast = 0b110,
 }

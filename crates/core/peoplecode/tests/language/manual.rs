@@ -1,6 +1,7 @@
 #[test]
 fn the_manual_lists_the_built_ins_as_they_are() {
-    let (path, page) = (concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/peoplecode-library.md"), backshift_peoplecode::manual());
+    let (path, page) =
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/peoplecode-library.md"), backshift_peoplecode::manual());
     if std::env::var_os("UPDATE_MANUAL").is_some() {
         std::fs::write(path, &page).unwrap();
     }

@@ -11,7 +11,12 @@ pub fn sort(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
     let descending = arguments.get(1).map_or(Ok(false), is_descending)?;
     let directed = |left: &Val, right: &Val| if descending { compare(right, left) } else { compare(left, right) };
     env.heap().charge(cells.items().len() * size_of::<Val>());
-    if cells.items().iter().any(|item| matches!(item, Val::Array(_))) {
+    let whole = |item: &Val| if let Val::Int(whole) = item { Some(*whole) } else { None };
+    let wholes: Option<Vec<_>> = cells.items().iter().map(whole).collect();
+    if let Some(mut wholes) = wholes {
+        wholes.sort_unstable_by(|left, right| if descending { right.cmp(left) } else { left.cmp(right) });
+        cells.edit(env.heap()).iter_mut().zip(wholes).for_each(|(item, whole)| item.set(Val::Int(whole)));
+    } else if cells.items().iter().any(|item| matches!(item, Val::Array(_))) {
         let mut keyed: Vec<_> = cells.items().iter().map(|item| (key(item), item.clone())).collect();
         check_comparable(keyed.iter().map(|(key, _)| key))?;
         keyed.sort_by(|(left, _), (right, _)| directed(left, right));

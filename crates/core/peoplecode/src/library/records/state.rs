@@ -44,13 +44,11 @@ fn default_table(env: &mut Env) -> Result<Rc<Table>> {
     Ok(unnamed(fields.into_iter().map(|(name, binding)| (name.clone(), binding.clone())).collect()))
 }
 
-/// The record to which all these fields belong, but for the run's number, which every state has.
+/// The default state record, whose fields come after the run's number and before the parameters.
 fn owner(scope: &Scope, fields: &[(&Name, &Binding)]) -> Option<Name> {
-    let mut fields = fields.iter().filter(|(_, binding)| binding.slot >= System::ALL.len());
-    let slot = fields.clone().next()?.1.slot;
+    let slot = fields.iter().map(|(_, binding)| binding.slot).find(|slot| *slot >= System::ALL.len())?;
     let (record, _) = scope.fields.iter().find_map(|(name, own)| name.split_once('.').filter(|_| own.slot == slot))?;
-    let definition = scope.dictionary.records.get(&record.into())?;
-    fields.all(|(name, _)| definition.field(name).is_some()).then(|| definition.name.clone())
+    Some(scope.dictionary.records.get(&record.into())?.name.clone())
 }
 
 fn unnamed(fields: Vec<(Name, Binding)>) -> Rc<Table> {

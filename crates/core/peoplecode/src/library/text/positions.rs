@@ -111,9 +111,10 @@ pub fn find(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
 }
 
 /// The offset of the first `needle`, which is not empty.
-#[inline]
+#[inline(always)]
 pub fn search(text: &str, needle: &str) -> Option<usize> {
     match (text.as_bytes(), needle.as_bytes()) {
+        (text, [byte]) if text.len() < SHORT_BYTES => text.iter().position(|found| found == byte),
         (text, [byte]) => memchr::memchr(*byte, text),
         (text, needle @ [first, ..]) if text.len() < SHORT_BYTES => {
             text.windows(needle.len()).position(|window| window[0] == *first && window == needle)

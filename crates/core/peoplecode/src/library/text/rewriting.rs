@@ -1,7 +1,5 @@
 //! Making one text from another.
 
-use ecow::EcoString;
-
 use super::positions::search;
 use super::{assemble, count};
 use crate::{Env, Result, Str, Val};
@@ -20,25 +18,19 @@ pub fn between<'t>(text: &'t str, separator: &'t str) -> impl Iterator<Item = &'
 pub fn substitute(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
     let (text, old, new) = (arguments[0].text()?, arguments[1].text()?, arguments[2].text()?);
     env.heap().charge(text.len());
-    let matches = if old.is_empty() { 0 } else { between(&text, &old).count() - 1 };
-    if matches == 0 {
+    let (mut result, mut rest) = (Str::default(), &**text);
+    let characters = |piece: &str| if text.is_ascii() { piece.len() } else { piece.chars().count() };
+    while let Some(at) = (!old.is_empty()).then(|| search(rest, &old)).flatten() {
+        result.push(&rest[..at], characters(&rest[..at]));
+        result.append(&new)?;
+        rest = &rest[at + old.len()..];
+    }
+    if rest.len() == text.len() {
         return Ok(text.into_owned().into());
     }
-    let bytes = (text.len() - matches * old.len()).saturating_add(matches.saturating_mul(new.len()));
-    let mut result = with_room(env, bytes)?;
-    for (number, piece) in between(&text, &old).enumerate() {
-        if number > 0 {
-            result.push_str(&new);
-        }
-        result.push_str(piece);
-    }
+    Str::admit(result.len() + rest.len())?;
+    result.push(rest, characters(rest));
     Ok(result.into())
-}
-
-fn with_room(env: &mut Env, bytes: usize) -> Result<EcoString> {
-    Str::admit(bytes)?;
-    env.heap().charge(bytes);
-    Ok(EcoString::with_capacity(bytes))
 }
 
 pub fn repeat(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
@@ -52,19 +44,19 @@ pub fn repeat(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
     }
     Str::admit(text.len().saturating_mul(times))?;
     env.heap().charge(text.len() * times);
-    Ok(Str::counted(&text.repeat(times), text.characters() * times).into())
+    Ok(text.repeat(times).into())
 }
 
 pub fn trim_start(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
     trim(env, arguments, |text, unwanted| match unwanted {
-        " " => text.trim_start_matches(' '),
+        " " => &text[text.bytes().take_while(|byte| *byte == b' ').count()..],
         _ => text.trim_start_matches(|c| unwanted.contains(c)),
     })
 }
 
 pub fn trim_end(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
     trim(env, arguments, |text, unwanted| match unwanted {
-        " " => text.trim_end_matches(' '),
+        " " => &text[..text.len() - text.bytes().rev().take_while(|byte| *byte == b' ').count()],
         _ => text.trim_end_matches(|c| unwanted.contains(c)),
     })
 }
@@ -77,7 +69,7 @@ fn trim(env: &mut Env, arguments: &[Val], cut: impl for<'t> Fn(&'t str, &str) ->
         return Ok(text.into_owned().into());
     }
     env.heap().charge(text.len());
-    Ok(kept.into())
+    Ok(text.part(kept).into())
 }
 
 /// A letter whose other case is several letters is kept, since a longer text would break a fixed-width line.
@@ -87,31 +79,34 @@ fn single(letter: char, mut other_case: impl ExactSizeIterator<Item = char>) -> 
 
 fn each_character(env: &mut Env, text: &Str, change: impl FnMut(char) -> char) -> Result<Val> {
     env.heap().charge(text.len());
-    let changed: EcoString = text.chars().map(change).collect();
+    let changed: String = text.chars().map(change).collect();
     Str::admit(changed.len())?;
     Ok(changed.into())
 }
 
 #[inline]
-fn ascii_case(env: &mut Env, text: &Str, change: fn(&mut str)) -> Result<Val> {
-    env.heap().charge(text.len());
-    let mut changed = EcoString::from(&**text);
-    change(changed.make_mut());
-    Ok(changed.into())
+fn change_case(
+    env: &mut Env,
+    value: &mut Val,
+    of_ascii: impl FnOnce(&mut str),
+    of_any: fn(char) -> char,
+) -> Result<Val> {
+    match value {
+        Val::Text(text) if text.is_ascii() => {
+            env.heap().charge(text.len());
+            text.overwrite(of_ascii);
+            Ok(std::mem::take(text).into())
+        }
+        _ => each_character(env, &*value.text()?, of_any),
+    }
 }
 
 pub fn upper(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
-    match arguments[0].text()? {
-        text if text.is_ascii() => ascii_case(env, &text, str::make_ascii_uppercase),
-        text => each_character(env, &text, |c| single(c, c.to_uppercase())),
-    }
+    change_case(env, &mut arguments[0], str::make_ascii_uppercase, |c| single(c, c.to_uppercase()))
 }
 
 pub fn lower(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
-    match arguments[0].text()? {
-        text if text.is_ascii() => ascii_case(env, &text, str::make_ascii_lowercase),
-        text => each_character(env, &text, |c| single(c, c.to_lowercase())),
-    }
+    change_case(env, &mut arguments[0], str::make_ascii_lowercase, |c| single(c, c.to_lowercase()))
 }
 
 pub fn proper(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
