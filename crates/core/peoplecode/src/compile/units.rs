@@ -135,7 +135,7 @@ impl Compiler<'_> {
         Type { dimensions: written.dimensions.saturating_add(element.dimensions), ..element }
     }
 
-    /// An imported class wins over a built-in one.
+    /// A built-in class gives way only to one that is imported by name.
     pub(super) fn resolve_name(&mut self, unit: &UnitScope, written: &Word) -> Option<Type> {
         let name = &written.name;
         let last_part = |path: &Name| path.rsplit(':').next().is_some_and(|last| name.is(last));
@@ -147,7 +147,8 @@ impl Compiler<'_> {
         let in_packages = packages.map(|package| Name::from(&*format!("{package}:{name}")));
         let built_in = Type::built_in(name);
         let paths = own.into_iter().chain(named).filter(last_part).chain(in_packages).chain([name.clone()]);
-        let paths: Vec<_> = paths.filter(|_| built_in.and_then(Type::as_scalar).is_none()).collect();
+        let gives_way = |built_in: Type| is_imported && matches!(built_in.base, Base::BuiltIn(_) | Base::Class(_));
+        let paths: Vec<_> = paths.filter(|_| built_in.is_none_or(gives_way)).collect();
         let class = paths.iter().find_map(|path| self.class_id(path)).map(|id| Type::of(Base::Class(id)));
         let found = class.or(built_in);
         // A wrong import has had its own message.

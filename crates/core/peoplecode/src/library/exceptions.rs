@@ -33,16 +33,24 @@ const SUBSTITUTIONS: usize = 7;
 /// The functions and instructions of the calls that first threw it.
 const ORIGIN: usize = 8;
 
-pub const FUNCTIONS: &[Builtin] = &[Builtin::new(
-    "CreateException",
-    "set, number, default_text, [value…]",
-    "Exception",
-    "An exception to `throw`, with a message as `MsgGet` makes it.",
-    |env, arguments| {
-        let [set, number, text, values @ ..] = arguments else { return Ok(Val::Null) };
-        create(env, set.number()?.into(), number.number()?.into(), text.text()?.into_owned().into(), values)
-    },
-)];
+pub const FUNCTIONS: &[Builtin] = &[
+    Builtin::new(
+        "CreateException",
+        "set, number, default_text, [value…]",
+        "Exception",
+        "An exception to `throw`, with a message as `MsgGet` makes it.",
+        |env, arguments| {
+            let [set, number, text, values @ ..] = arguments else { return Ok(Val::Null) };
+            create(env, set.number()?.into(), number.number()?.into(), text.text()?.into_owned().into(), values)
+        },
+    ),
+    Builtin::new("%MsgSeverity_Message", "", "string", "A `MessageSeverity`: `M`.", |_, _| Ok("M".into())),
+    Builtin::new("%MsgSeverity_Warning", "", "string", "`W`.", |_, _| Ok("W".into())),
+    Builtin::new("%MsgSeverity_Error", "", "string", "`E`.", |_, _| Ok("E".into())),
+    Builtin::new("%MsgSeverity_Cancel", "", "string", "`C`, which no message of the catalog has.", |_, _| {
+        Ok("C".into())
+    }),
+];
 
 pub static METHODS: [Builtin; 4] = [
     Builtin::new(

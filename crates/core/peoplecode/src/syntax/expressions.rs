@@ -114,6 +114,12 @@ impl Parser<'_> {
         let start = self.peek().start;
         let mut left = self.primary()?;
         while matches!(self.peek().kind, Kind::Dot | Kind::Open | Kind::OpenBracket | Kind::Keyword(Keyword::As)) {
+            // After `When 1`, which needs no `;`, a parenthesis starts a statement.
+            let is_literal =
+                matches!(left.kind, ExpressionKind::Number(_) | ExpressionKind::Text(_) | ExpressionKind::Boolean(_));
+            if self.at(Kind::Open) && (is_literal || self.written(self.ahead(1)).eq_ignore_ascii_case("create")) {
+                break;
+            }
             self.deepen()?;
             let subject = Box::new(left);
             let kind = match self.advance().kind {

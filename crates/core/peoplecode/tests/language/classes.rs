@@ -69,6 +69,21 @@ fn methods_are_virtual_unless_private() {
 }
 
 #[test]
+fn a_when_may_be_followed_by_a_statement_in_parentheses() {
+    check(
+        r#"Evaluate 1 When 1 (&s As Shape).Scale = 2; When &s.Scale (create Child()).N = 1; End-Evaluate; Say(&s.Scale);"#,
+        "2",
+    );
+}
+
+#[test]
+fn a_class_named_as_a_built_in_one_does_not_hide_it() {
+    let class =
+        "class XmlDoc method Empty() Returns XmlDoc; end-class; method Empty Return CreateXmlDoc(); end-method;";
+    assert_eq!(Bench::new(&[("P:XmlDoc", class)]).run("import P:*; Say((create P:XmlDoc()).Empty().IsNull);"), "True");
+}
+
+#[test]
 fn only_out_parameters_are_references() {
     check("&a = 8; &b = 8; &s.Split(&a, &b); Local any &same = &s; &same.Split(&a, &b); Say(&a | &b);", "28");
 }
