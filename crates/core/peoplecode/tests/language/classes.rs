@@ -71,7 +71,7 @@ fn methods_are_virtual_unless_private() {
 #[test]
 fn a_when_may_be_followed_by_a_statement_in_parentheses() {
     check(
-        r#"Evaluate 1 When 1 (&s As Shape).Scale = 2; When &s.Scale (create Child()).N = 1; End-Evaluate; Say(&s.Scale);"#,
+        r#"&two = 2; Evaluate 1 When 1 (&s As Shape).Scale = 2; When &two (create Child()).N = 1; End-Evaluate; Say(&s.Scale);"#,
         "2",
     );
 }
