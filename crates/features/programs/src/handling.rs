@@ -86,6 +86,11 @@ impl Handlers for ProgramHandlers<'_> {
         self.handling(db, spec, options)
     }
 
+    fn lacks_native(&self, spec: &HandlerSpec) -> bool {
+        let lacks = |dialect| !self.link(spec, dialect, None, false).0.missing_natives.is_empty();
+        [Dialect::Sqlite, Dialect::Postgres].into_iter().any(lacks)
+    }
+
     fn explain(&self, db: &mut Db, spec: &HandlerSpec) -> Result<Vec<Explanation>> {
         let (_, code, entrance) = self.link(spec, db.dialect(), Some(db.local_now().date()), false);
         Runner::new(db, code, entrance, &spec.owner, Options::default()).explain(db)

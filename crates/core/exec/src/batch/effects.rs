@@ -71,7 +71,7 @@ impl Effects {
             Destination::Queue(name) | Destination::Event(name) => name.value.clone(),
             Destination::Http(endpoint) => endpoint.name.value.clone(),
             Destination::Run(..) => "the queued runs".into(),
-            Destination::Mail => "the mail".into(),
+            Destination::Mail(_) => "the mail".into(),
         };
         let (writes, appends) = ([Resource::Channel(channel)].into(), [Resource::Channels].into());
         Self { exposed: call.slots().collect(), writes, appends, ..Self::default() }

@@ -12,7 +12,7 @@ use backshift_sql::vector::{Forms, Match};
 use backshift_value::{FieldType, Value};
 use foldhash::HashMap;
 
-use super::effects::{Footprint, Known, known, pipeline};
+use super::effects::{Footprint, Known, Resource, known, pipeline};
 use crate::compile::Compiled;
 use crate::keys::encode_key;
 use crate::{Error, Kind, Result};
@@ -129,6 +129,10 @@ impl Vector {
             }
             Some((_, Change::Upsert)) => Err("it updates on conflict".into()),
             Some((_, Change::Insert | Change::InsertNew)) => match forms.insert() {
+                // A queue drops a duplicate.
+                _ if counted && footprint.effects.writes.contains(&Resource::Channels) => {
+                    Err("its row count is used".into())
+                }
                 Some((sql, one_each)) if one_each || !counted => {
                     chooser.text(sql)?.map(|text| Form::Insert { text, one_each })
                 }

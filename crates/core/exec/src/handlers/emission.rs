@@ -78,7 +78,8 @@ pub enum Destination<'e> {
     Event(&'e Spanned<Name>),
     /// With the parameters that it is given.
     Run(&'e Spanned<Name>, Vec<&'e Spanned<Name>>),
-    Mail,
+    /// With those of its addresses that are written out.
+    Mail(&'e [Text]),
     Http(&'e Endpoint),
 }
 
@@ -100,7 +101,7 @@ impl Emission {
             Emitted::Submit(submit) => {
                 Destination::Run(&submit.run, submit.params.iter().map(|(name, _)| name).collect())
             }
-            Emitted::Mail(_) => Destination::Mail,
+            Emitted::Mail(mail) => Destination::Mail(&mail.fixed_addresses),
             Emitted::Http(http) => Destination::Http(&http.endpoint),
         }
     }

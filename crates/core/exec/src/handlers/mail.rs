@@ -29,6 +29,7 @@ pub(super) struct MailDef {
 
 #[derive(Debug)]
 pub(super) struct Mail {
+    pub fixed_addresses: Vec<Text>,
     to: Vec<Template>,
     subject: Template,
     text: Option<Template>,
@@ -64,7 +65,9 @@ impl Written for MailDef {
         };
         let (text, html) = (body(self.text, Syntax::Text), body(self.html, Syntax::Html));
         let mut address = |text: &Text| templates.secret(text, Syntax::Text);
+        let addresses = self.to.iter().chain(&self.from).chain(&self.reply_to);
         Emitted::Mail(Mail {
+            fixed_addresses: addresses.filter(|text| !text.value.contains('%')).cloned().collect(),
             to: self.to.iter().map(&mut address).collect(),
             from: self.from.as_ref().map(&mut address),
             reply_to: self.reply_to.as_ref().map(&mut address),

@@ -42,6 +42,9 @@ pub trait Handlers: Sync {
     /// For this thread and this connection. It needs no transaction.
     fn prepare(&self, db: &mut Db, spec: &HandlerSpec, options: Options) -> Result<Box<dyn Handling + '_>>;
 
+    /// Whether it calls a native handler that this process has not registered, and so must be left to another.
+    fn lacks_native(&self, spec: &HandlerSpec) -> bool;
+
     fn explain(&self, db: &mut Db, spec: &HandlerSpec) -> Result<Vec<Explanation>>;
 
     /// A `handler` definition, with its parameters as the fields.

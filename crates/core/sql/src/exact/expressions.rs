@@ -8,7 +8,7 @@ use sqlparser::ast::{
 
 use super::assignments::keep_results_exact;
 use super::{Rewriter, type_code};
-use crate::parsed::{take, verbatim};
+use crate::parsed::{parameter, take, verbatim};
 
 const REAL: &str = "backshift_real";
 /// The functions that take and give full decimals, each as `backshift_NAME`.
@@ -29,12 +29,12 @@ impl Rewriter<'_> {
                 }
                 Op::Divide => *expr = calculate("backshift_divide", [left, right]),
                 Op::StringConcat => [left, right].into_iter().for_each(|side| self.write_as_text(side)),
-                Op::Eq | Op::NotEq | Op::Lt | Op::LtEq | Op::Gt | Op::GtEq => self.compare_as_times(&mut [left, right]),
+                Op::Eq | Op::NotEq | Op::Lt | Op::LtEq | Op::Gt | Op::GtEq => self.compare(&mut [left, right]),
                 _ => {}
             },
-            Expr::Between { expr, low, high, .. } => self.compare_as_times(&mut [expr, low, high]),
+            Expr::Between { expr, low, high, .. } => self.compare(&mut [expr, low, high]),
             Expr::In { expr, target: InTarget::List(list), .. } => {
-                self.compare_as_times(&mut list.iter_mut().chain([&mut **expr]).collect::<Vec<_>>());
+                self.compare(&mut list.iter_mut().chain([&mut **expr]).collect::<Vec<_>>());
             }
             Expr::UnaryOp { op: UnaryOperator::Minus, expr: operand } if is_calculated(operand) => {
                 *expr = calculate("backshift_subtract", [&mut number(0), operand]);
@@ -80,6 +80,31 @@ impl Rewriter<'_> {
         if let Some(scale) = self.scale(expr) {
             keep_exact(expr);
             *expr = call("backshift_number_text", vec![take(expr), number(scale.into())]);
+        }
+    }
+
+    fn compare(&self, sides: &mut [&mut Expr]) {
+        self.compare_as_times(sides);
+        self.type_bound_text(sides);
+    }
+
+    /// PostgreSQL reads bound text as what it is compared with. SQLite does so only beside a column of numbers.
+    fn type_bound_text(&self, sides: &mut [&mut Expr]) {
+        let is_number = |side: &&mut Expr| {
+            self.parsed.column(side).is_none()
+                && matches!(self.type_of(side), Some(FieldType::Integer | FieldType::Number { .. }))
+        };
+        let meets_number = sides.iter().any(is_number);
+        let meets_flag = sides.iter().any(|side| self.type_of(side) == Some(FieldType::Boolean));
+        for side in sides
+            .iter_mut()
+            .filter(|side| parameter(side).is_some() && self.type_of(side).is_some_and(FieldType::is_text))
+        {
+            if meets_number {
+                **side = calculate("backshift_add", [side, &mut number(0)]);
+            } else if meets_flag {
+                **side = fit(take(side), FieldType::Boolean, "the comparison");
+            }
         }
     }
 
