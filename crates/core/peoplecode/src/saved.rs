@@ -58,13 +58,16 @@ enum Container {
     Instance(Name, BTreeMap<Name, Saved>),
 }
 
+/// An object's class, and what tells it from the others of that class.
+type Identity = (&'static str, (usize, usize));
+
 #[derive(Default)]
 struct Saver {
     saved: SavedGlobals,
     containers: Vec<Rc<Cells>>,
     container_ids: HashMap<*const Cells, usize>,
     /// With the object, so that no other gets its address meanwhile.
-    object_ids: HashMap<(&'static str, (usize, usize)), (usize, Val)>,
+    object_ids: HashMap<Identity, (usize, Val)>,
     values: usize,
 }
 

@@ -71,6 +71,7 @@ impl Val {
     pub fn put(&mut self, value: Self) {
         match value {
             Self::Null => self.set(Self::Null),
+            Self::Bool(flag) => self.set(Self::Bool(flag)),
             Self::Int(whole) => self.set(Self::Int(whole)),
             Self::Number(number) => self.set(Self::Number(number)),
             Self::Text(text) => self.set(Self::Text(text)),

@@ -3,10 +3,13 @@
 //! A unit is first declared, which is all that other units need of it. Its bodies wait in a queue, so that classes
 //! and libraries can name each other.
 
+mod builtins;
 mod calls;
 mod classes;
+mod construction;
 mod emit;
 mod expressions;
+mod members;
 mod places;
 mod statements;
 mod units;

@@ -67,6 +67,8 @@ impl Operands<'_> {
                 let cells = cells.clone();
                 self.at(to).set(Val::Instance(cells));
             }
+            Val::Null if declared == Type::ANY => self.at(to).set(Val::Null),
+            &Val::Bool(flag) if declared.takes(Scalar::Boolean) => self.at(to).set(Val::Bool(flag)),
             _ => return self.convert(to, from, declared),
         }
         Ok(())

@@ -64,6 +64,7 @@ impl Bench {
         Self { image: Image::new(shelf.clone()), shelf, session: Session::default(), host, warnings: Vec::new() }
     }
 
+    /// It lets a script start, and stops one that goes on for long.
     pub fn interrupted(mut self) -> Self {
         self.host.interrupted = true;
         self
@@ -128,6 +129,7 @@ struct Plain {
     scope: Scope,
     values: Vec<Value>,
     interrupted: bool,
+    has_been_asked: std::cell::Cell<bool>,
 }
 
 impl Host for Plain {
@@ -180,6 +182,6 @@ impl Host for Plain {
     }
 
     fn is_interrupted(&self) -> bool {
-        self.interrupted
+        self.has_been_asked.replace(true) && self.interrupted
     }
 }

@@ -6,6 +6,7 @@ mod classes;
 mod dates;
 mod diagnostics;
 mod expressions;
+mod fuzz;
 mod json;
 mod limits;
 mod manual;

@@ -47,6 +47,8 @@ pub struct Bound {
 
 #[derive(Default)]
 struct Cache {
+    /// By the address of their text, which a script's constant keeps. Holding the text keeps it from changing.
+    by_address: HashMap<usize, (Str, Rc<Statement>)>,
     by_query: HashMap<u64, Rc<Statement>>,
     by_name: HashMap<Name, Rc<Statement>>,
 }
@@ -54,6 +56,20 @@ struct Cache {
 impl Statement {
     #[inline]
     pub fn of(env: &mut Env, text: &Str) -> Result<Rc<Self>> {
+        let address = text.as_ptr().addr();
+        if let Some((_, statement)) = env.session.store::<Cache>().by_address.get(&address) {
+            return Ok(statement.clone());
+        }
+        let statement = Self::by_text(env, text)?;
+        let known = &mut env.session.store::<Cache>().by_address;
+        if known.len() >= MAX_CACHED {
+            known.clear();
+        }
+        known.insert(address, (text.clone(), statement.clone()));
+        Ok(statement)
+    }
+
+    fn by_text(env: &mut Env, text: &Str) -> Result<Rc<Self>> {
         let query = env.session.query(text)?;
         let known = &mut env.session.store::<Cache>().by_query;
         if let Some(statement) = known.get(&query.id) {
