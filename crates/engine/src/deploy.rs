@@ -9,10 +9,12 @@ use backshift_definitions::Diagnostics;
 use backshift_programs::{Program, ProgramRun, ProgramType, temp_tables};
 use backshift_records::{Build, Change, Seeds};
 use backshift_sql::Dialect;
+use backshift_work::{items, server};
 use serde::Serialize;
 
 use crate::deployments::{self, Stored};
 use crate::project::Project;
+use crate::services::Deployed;
 use crate::{Backshift, Error, Result, RunOptions, format};
 
 /// An `ALTER` that waits for a lock makes every reader wait behind it.
@@ -169,6 +171,10 @@ impl Backshift {
                 Some(previous) if previous.manifest == project.manifest => previous.version,
                 previous => deployments::save(db, project, previous.as_ref())?,
             };
+            let channels = Deployed::new(self, project, version).services().channels();
+            let about_channels = items::deploy(db, &channels)?;
+            let about_channels = about_channels.into_iter().map(|text| Change { subject: "channels".into(), text });
+            server::announce_deployment(db)?;
             for program in survey.programs_to_run(project) {
                 self.run_in_deployment(db, project, program, version)?;
             }
@@ -180,7 +186,7 @@ impl Backshift {
             }
             Ok(Deployment {
                 version: Some(version),
-                changes: survey.changes(project),
+                changes: survey.changes(project).into_iter().chain(about_channels).collect(),
                 warnings: verdict(found, &survey)?,
             })
         })

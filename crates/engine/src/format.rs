@@ -18,6 +18,8 @@ const FORMAT_1: &[&str] = &[
 
 const FORMAT_2: &[&str] = &[
     // Workers, work items and the scheduler.
+    backshift_work::server::TABLES,
+    backshift_work::items::TABLES,
 ];
 
 /// 0 for a database that has never been deployed to.

@@ -12,6 +12,7 @@ mod locations;
 mod project;
 mod report;
 mod runs;
+mod services;
 mod sql;
 mod targets;
 

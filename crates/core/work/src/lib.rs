@@ -4,10 +4,12 @@
 //! has the owner's token. So a worker that was replaced can commit nothing, however long it was paused.
 
 mod claim;
+pub mod items;
 mod journal;
 mod log;
 mod run;
 mod runner;
+pub mod server;
 mod store;
 mod watch;
 

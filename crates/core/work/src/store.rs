@@ -197,7 +197,10 @@ fn expiry(db: &Db) -> Value {
 
 pub(crate) fn open_lease(db: &mut Db, token: Token) -> Result<()> {
     if db.needs_leases() {
-        db.execute("INSERT INTO backshift_leases VALUES ($1, $2)", &[token.0.into(), expiry(db)])?;
+        db.execute(
+            "INSERT INTO backshift_leases VALUES ($1, $2, $3)",
+            &[token.0.into(), expiry(db), db.is_pooled().into()],
+        )?;
     }
     Ok(())
 }

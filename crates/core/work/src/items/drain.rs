@@ -1,0 +1,186 @@
+//! One thread's work on one channel.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use backshift_db::Db;
+use backshift_exec::{Kind, Result};
+use jiff::Timestamp;
+
+use super::claim::{Choice, FRONT, Search, Source};
+use super::crashes::{self, ALONE, Trial};
+use super::pace::{LARGEST_BATCH, Pace};
+use super::registry::Stored;
+use super::sql::{is_postgres, micros, moment, now};
+use super::{Channel, Consumer, Courier, Setback, figures, lease, turn};
+
+/// When to ask again for ready items that someone else has.
+const ASK_AGAIN: Duration = Duration::from_millis(100);
+/// How many times a step searches past ordering keys that other workers have.
+const SEARCHES: usize = 16;
+
+/// What one step did.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Step {
+    pub done: usize,
+    pub setbacks: Vec<Setback>,
+    /// Another step is worth taking at once.
+    pub more: bool,
+    /// Otherwise, when one is, unless something new is sent.
+    pub next_due: Option<Timestamp>,
+    /// There are ready items that this step could not take: a limit applies, another worker has them, or a crash
+    /// has just left them. The channel is not idle.
+    pub is_pending: bool,
+}
+
+/// Keep it for as long as the thread serves the channel. A new one takes its first items with extra care.
+pub struct Drain {
+    channel: Channel,
+    id: Option<i64>,
+    worker: Worker,
+}
+
+/// What a worker has learnt since it started, or last lost its connection.
+pub(super) struct Worker {
+    pub pace: Pace,
+    born: Instant,
+    has_caught_up: bool,
+    /// Still set after a panic.
+    is_stepping: bool,
+    trial: Option<Trial>,
+}
+
+impl Drain {
+    pub fn new(channel: Channel) -> Self {
+        Self { channel, id: None, worker: Worker::new() }
+    }
+
+    pub fn channel(&self) -> &Channel {
+        &self.channel
+    }
+
+    /// Handles one batch in a transaction of its own. An error is never an item's: the connection is lost, a
+    /// statement was interrupted, or the engine's tables cannot be written.
+    pub fn step(&mut self, db: &mut Db, consumer: &mut dyn Consumer, stop: &AtomicBool) -> Result<Step> {
+        self.guarded(db, stop, |db, source, worker| turn::take(db, source, worker, consumer, stop))
+    }
+
+    /// Delivers one item under a lease.
+    pub fn deliver(&mut self, db: &mut Db, courier: &mut dyn Courier, stop: &AtomicBool) -> Result<Step> {
+        self.guarded(db, stop, |db, source, worker| lease::deliver(db, source, worker, courier))
+    }
+
+    fn guarded(
+        &mut self,
+        db: &mut Db,
+        stop: &AtomicBool,
+        work: impl FnOnce(&mut Db, &Source, &mut Worker) -> Result<Step>,
+    ) -> Result<Step> {
+        if stop.load(Ordering::Relaxed) {
+            return Ok(Step::default());
+        }
+        if self.worker.is_stepping {
+            self.worker = Worker::new();
+            db.rollback()?;
+        }
+        let id = self.id.map_or_else(|| Stored::named(db, &self.channel.name).map(|stored| stored.id), Ok)?;
+        (self.id, self.worker.is_stepping) = (Some(id), true);
+        let outcome = work(db, &Source { id, channel: &self.channel }, &mut self.worker);
+        self.worker.trial = None;
+        if outcome.is_err() {
+            // The first error is the one to report.
+            _ = db.rollback();
+        }
+        // A lost connection may be an item's doing, so it is a crash like any other.
+        self.worker.is_stepping = outcome.as_ref().is_err_and(|error| error.kind == Kind::Disconnected);
+        match outcome {
+            Err(error) if error.kind == Kind::Conflict => {
+                std::thread::sleep(Duration::from_micros(fastrand::u64(..20_000)));
+                Ok(Step { more: true, ..Step::default() })
+            }
+            outcome => outcome,
+        }
+    }
+}
+
+impl Worker {
+    fn new() -> Self {
+        Self { pace: Pace::new(), born: Instant::now(), has_caught_up: false, is_stepping: false, trial: None }
+    }
+
+    /// Whether an item that killed this worker's forerunner may still be ahead.
+    pub fn is_new(&self) -> bool {
+        !self.has_caught_up && self.pace.seen < LARGEST_BATCH
+    }
+
+    /// Chooses at most `limit` items, and also says how many it found. `admit` says how many may start, and is
+    /// asked in each transaction, since promotions are committed for other workers to share.
+    pub fn claim(
+        &mut self,
+        db: &mut Db,
+        source: &Source,
+        admit: impl Fn(&mut Db) -> Result<usize>,
+    ) -> Result<(Choice, usize)> {
+        let (after, mut busy_keys) = (self.pace.start(), Vec::<Arc<str>>::new());
+        let (mut most_marks, mut yields_to_waiting) = (crashes::most_marks(self.born.elapsed()), after == FRONT);
+        let mut allowed = admit(db)?;
+        for _ in 0..SEARCHES {
+            if allowed == 0 {
+                break;
+            }
+            let (limit, started) = (self.pace.size, Instant::now());
+            let search =
+                Search { after, limit, most_marks, yields_to_waiting, busy_keys: &busy_keys, correlation_id: None };
+            let found = source.search(db, &search)?;
+            if after == FRONT && is_postgres(db) && (yields_to_waiting || self.pace.rest().is_none()) {
+                self.pace.searched_from_front(started.elapsed(), found.len());
+            }
+            let count = found.len();
+            if count == 0 {
+                if !std::mem::take(&mut yields_to_waiting) {
+                    break;
+                }
+                if source.promote(db)? == 0 {
+                    continue;
+                }
+            } else {
+                let mut choice = source.choose(db, found, allowed)?;
+                if choice.details.first().is_some_and(|details| details.marks > ALONE) {
+                    self.trial = Trial::begin();
+                    if self.trial.is_none() {
+                        (choice.items, choice.details, most_marks) = (Vec::new(), Vec::new(), ALONE);
+                    }
+                }
+                if !choice.items.is_empty() || choice.set_aside > 0 {
+                    return Ok((choice, count));
+                }
+                busy_keys.append(&mut choice.busy_keys);
+                busy_keys.sort();
+                busy_keys.dedup();
+            }
+            db.commit_and_begin()??;
+            db.pipeline().into_iter().for_each(|pipeline| pipeline.prefer_indexes(true));
+            allowed = admit(db)?;
+        }
+        Ok((Choice::default(), 0))
+    }
+
+    /// Ends the transaction of a claim that chose nothing.
+    pub fn pause(&mut self, db: &mut Db, source: &Source, choice: Choice, found: usize) -> Result<Step> {
+        let mut step = Step { more: choice.set_aside > 0, setbacks: choice.setbacks, ..Step::default() };
+        let soon = |db: &Db, wait| moment(now(db) + micros(wait));
+        if step.more {
+            self.pace.adapt(found, choice.set_aside, Duration::ZERO);
+        } else if let Some(rest) = self.pace.rest() {
+            (step.next_due, step.is_pending) = (Some(soon(db, rest)), true);
+        } else {
+            let due = figures::due_on(db, source.id)?;
+            step.is_pending = due.as_ref().is_some_and(|due| due.has_work);
+            step.next_due = due.map(|due| if due.at > db.now() { due.at } else { soon(db, ASK_AGAIN) });
+            self.has_caught_up |= !step.is_pending;
+        }
+        db.commit()?;
+        Ok(step)
+    }
+}

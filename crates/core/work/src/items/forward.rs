@@ -1,0 +1,34 @@
+//! Moving work that has been accepted on to the channel of one of its handlers.
+
+use backshift_db::Db;
+use backshift_exec::Result;
+
+use super::registry::Stored;
+use super::send::insert;
+use super::settle::{self, Fate};
+use super::sql::{by_index, now};
+use super::{Channel, Disposition, Item, NewItem};
+
+/// In the caller's transaction. Unlike sending, it works on a channel that is stopped or has been removed.
+pub fn forward(db: &mut Db, channel: &str, items: &[NewItem]) -> Result<()> {
+    if items.is_empty() {
+        return Ok(());
+    }
+    let stored = Stored::named(db, channel)?;
+    insert(db, &stored, items).map(drop)
+}
+
+/// The same, for an item whose first attempt has already ended so.
+pub fn forward_failed(db: &mut Db, channel: &Channel, item: NewItem, outcome: &Disposition) -> Result<()> {
+    let (stored, correlation_id) = (Stored::named(db, &channel.name)?, item.correlation_id.as_deref().map(Into::into));
+    let added = insert(db, &stored, &[item])?.pop().flatten().map(|id| Item { id, correlation_id, ..Item::default() });
+    let fate = added.and_then(|item| Fate::after(outcome, &item, channel, now(db)));
+    by_index(db, |db| settle::record(db, channel, fate.into_iter().collect())).map(drop)
+}
+
+/// Whether a new item with this ordering key would have to wait for another.
+pub fn has_ordering_key(db: &mut Db, channel: &str, key: &str) -> Result<bool> {
+    let sql = "SELECT 1 FROM backshift_items WHERE ordering_key = $2
+        AND channel = (SELECT id FROM backshift_channels WHERE name = $1) ORDER BY id + 0 LIMIT 1";
+    by_index(db, |db| Ok(!db.query(sql, &[channel.to_ascii_uppercase().into(), key.into()])?.is_empty()))
+}

@@ -1,0 +1,106 @@
+//! What any SQL client may use: `backshift_send`, `backshift_raise` and `backshift_receive`.
+
+use std::collections::BTreeSet;
+
+use backshift_db::Db;
+use backshift_exec::{Error, Result};
+use backshift_sql::{TableName, quote};
+
+use super::sql::{is_postgres, number};
+use super::{Channel, DEFAULT_PRIORITY};
+
+/// A view that takes inserts.
+struct Entrance {
+    view: &'static str,
+    /// The first column, and the first word of the channels' names.
+    kind: &'static str,
+    /// The column that holds the item's key, if there is one.
+    key: Option<&'static str>,
+    /// What stands for a null payload.
+    no_payload: &'static str,
+}
+
+const ENTRANCES: [Entrance; 2] = [
+    Entrance { view: "backshift_send", kind: "queue", key: None, no_payload: "NULL" },
+    Entrance { view: "backshift_raise", kind: "event", key: Some("event_key"), no_payload: "''" },
+];
+
+impl Entrance {
+    fn sql(&self, template: &str) -> String {
+        template
+            .replace("{view}", self.view)
+            .replace("{kind}", self.kind)
+            .replace("{key column}", &self.key.map(|key| format!("CAST(NULL AS text) AS {key},")).unwrap_or_default())
+            .replace("{key returned}", if self.key.is_some() { "item_key," } else { "" })
+            .replace("{key}", &self.key.map_or("NULL".into(), |key| format!("NEW.{key}")))
+            .replace("{no payload}", self.no_payload)
+            .replace("{priority}", &DEFAULT_PRIORITY.to_string())
+    }
+}
+
+/// Quoted. Functions name it in full, since their search path has nothing that a caller could write to.
+fn schema(db: &mut Db) -> Result<String> {
+    let sql = "SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = 'backshift_items'::regclass";
+    Ok(db.value(sql, &[])?.to_string())
+}
+
+pub(super) fn install(db: &mut Db) -> Result<()> {
+    if db.table(&TableName::parse("backshift_send"))?.is_some() {
+        return Ok(());
+    }
+    let (common, entrance, schema) = match is_postgres(db) {
+        true => (include_str!("postgres.sql"), include_str!("postgres_entrance.sql"), schema(db)?),
+        false => (include_str!("sqlite.sql"), include_str!("sqlite_entrance.sql"), String::new()),
+    };
+    let entrances = ENTRANCES.map(|each| each.sql(entrance)).concat();
+    Ok(db.script(&format!("{common}{entrances}").replace("{schema}", &schema))?)
+}
+
+/// Makes the stored grants those of the channels, and gives a line for each change.
+pub(super) fn grant(db: &mut Db, channels: &[(i64, &Channel)]) -> Result<Vec<String>> {
+    if !is_postgres(db) {
+        return Ok(Vec::new());
+    }
+    let mut wanted = BTreeSet::new();
+    for (id, channel) in channels {
+        for (action, roles) in [("enqueue", &channel.grants.enqueue), ("dequeue", &channel.grants.dequeue)] {
+            for role in roles {
+                wanted.insert((*id, channel.name.clone(), action.to_owned(), spelled(db, role, channel)?));
+            }
+        }
+    }
+    let sql = "SELECT id, spelling, action, grantee FROM backshift_grants JOIN backshift_channels ON id = channel";
+    let read = |row: &Vec<_>| (number(&row[0]), row[1].to_string(), row[2].to_string(), row[3].to_string());
+    let stored: BTreeSet<_> = db.query(sql, &[])?.iter().map(read).collect();
+
+    let (schema, mut changes) = (schema(db)?, Vec::new());
+    for (id, name, action, role) in stored.difference(&wanted) {
+        let sql = "DELETE FROM backshift_grants WHERE channel = $1 AND action = $2 AND grantee = $3";
+        db.execute(sql, &[(*id).into(), action.as_str().into(), role.as_str().into()])?;
+        let exists = !db.query("SELECT 1 FROM pg_roles WHERE rolname = $1", &[role.as_str().into()])?.is_empty();
+        if exists && wanted.iter().all(|(.., kept)| kept != role) {
+            db.script(&format!("REVOKE ALL ON backshift_send, backshift_raise FROM {}", quote(role)))?;
+        }
+        changes.push(format!("revoke {action} on {name} from {role}"));
+    }
+    for (id, name, action, role) in wanted.difference(&stored) {
+        let sql = "INSERT INTO backshift_grants (channel, action, grantee) VALUES ($1, $2, $3)";
+        db.execute(sql, &[(*id).into(), action.as_str().into(), role.as_str().into()])?;
+        changes.push(format!("grant {action} on {name} to {role}"));
+        // The views have no rows to select; `RETURNING id` needs the privilege.
+        let role = quote(role);
+        db.script(&format!(
+            "GRANT USAGE ON SCHEMA {schema} TO {role}; GRANT INSERT, SELECT ON backshift_send, backshift_raise TO {role}"
+        ))?;
+    }
+    Ok(changes)
+}
+
+/// The role with exactly this name, or else with this name in lower case.
+fn spelled(db: &mut Db, role: &str, channel: &Channel) -> Result<String> {
+    let sql = "SELECT rolname FROM pg_roles WHERE rolname IN ($1::text, lower($1::text)) ORDER BY rolname <> $1::text";
+    db.value(sql, &[role.into()])?.as_str().map(str::to_owned).ok_or_else(|| {
+        Error::fatal(format!("{} has a grant for the role `{role}`, which the database does not have", channel.name))
+            .with_hint("create the role, or remove the grant")
+    })
+}

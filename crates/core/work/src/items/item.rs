@@ -1,0 +1,91 @@
+//! An item, and those who work on it.
+
+use std::sync::Arc;
+
+use backshift_db::Db;
+use backshift_exec::{Error, Result};
+use jiff::Timestamp;
+
+pub const DEFAULT_PRIORITY: i64 = 1;
+
+/// Each key and the correlation id may have 500 characters.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NewItem {
+    pub payload: String,
+    /// An event's key, or a task's.
+    pub key: Option<String>,
+    /// Smaller goes first.
+    pub priority: i64,
+    pub available_at: Option<Timestamp>,
+    /// Items that share one are handled one after another, in the order that they were sent.
+    pub ordering_key: Option<String>,
+    pub correlation_id: Option<String>,
+    /// The item is dropped if the channel still has one with this key.
+    pub dedup_key: Option<String>,
+    pub expires_at: Option<Timestamp>,
+    /// The event that it carries.
+    pub event: Option<String>,
+    /// How many events, one raised by another, have led to it.
+    pub depth: u32,
+}
+
+impl NewItem {
+    pub fn new(payload: impl Into<String>) -> Self {
+        Self { payload: payload.into(), ..Self::default() }
+    }
+}
+
+impl Default for NewItem {
+    fn default() -> Self {
+        let (payload, key, available_at, ordering_key, correlation_id, dedup_key, expires_at) = Default::default();
+        let (priority, event, depth) = (DEFAULT_PRIORITY, None, 0);
+        Self { payload, key, priority, available_at, ordering_key, correlation_id, dedup_key, expires_at, event, depth }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Item {
+    /// The same at every attempt, and never used for another item of this database.
+    pub id: i64,
+    /// How many attempts have failed before this one.
+    pub attempts: u32,
+    pub payload: Arc<str>,
+    pub key: Option<Arc<str>>,
+    pub priority: i64,
+    pub ordering_key: Option<Arc<str>>,
+    pub correlation_id: Option<Arc<str>>,
+    pub dedup_key: Option<Arc<str>>,
+    pub enqueued_at: Timestamp,
+    pub event: Option<Arc<str>>,
+    pub depth: u32,
+}
+
+#[derive(Debug, Clone)]
+pub enum Disposition {
+    Done,
+    /// Retried, and then kept.
+    Failed(Error),
+    /// Kept at once, since another attempt would fare no better.
+    Rejected(Error),
+    /// Not an attempt.
+    Later(Timestamp),
+}
+
+pub trait Consumer {
+    /// Runs inside the claiming transaction, and undoes the writes of each item that is not done. No two of the
+    /// items share an ordering key. It may answer for only the first few; the rest go back untouched.
+    ///
+    /// After an error the transaction is rolled back and tried again in halves. The error counts as an attempt
+    /// once one item is left, unless it is a conflict, an interruption or a lost connection.
+    fn handle(&mut self, db: &mut Db, items: &[Item]) -> Result<Vec<Disposition>>;
+}
+
+pub trait Courier {
+    /// Runs with no transaction open. After a crash the same item comes again.
+    fn deliver(&mut self, item: &Item) -> Disposition;
+
+    /// Runs in the transaction that removes the item that was just delivered, so its writes happen exactly once.
+    fn finish(&mut self, _db: &mut Db, _item: &Item) -> Result<()> {
+        Ok(())
+    }
+}

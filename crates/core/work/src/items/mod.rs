@@ -1,0 +1,39 @@
+//! Work items: short work that is claimed in batches and finished in the claiming transaction.
+//!
+//! Invariant: an item's row is deleted in the transaction that holds its handler's writes, so both happen or
+//! neither does. A courier's work cannot roll back, so it is leased instead, and may be repeated.
+//!
+//! A channel is a named stream of items, such as `queue PAYMENTS`. Names compare in upper case.
+
+mod channel;
+mod claim;
+mod crashes;
+mod drain;
+mod figures;
+mod forward;
+mod interface;
+mod item;
+mod keys;
+mod lease;
+mod limits;
+mod operate;
+mod pace;
+mod receive;
+mod registry;
+mod send;
+mod settle;
+mod sql;
+mod turn;
+
+pub use channel::{Channel, DEFAULT_MAX_BYTES, Grants, Rate};
+pub use drain::{Drain, Step};
+pub use figures::{Backlog, Due, backlog, due};
+pub use forward::{forward, forward_failed, has_ordering_key};
+pub use item::{Consumer, Courier, DEFAULT_PRIORITY, Disposition, Item, NewItem};
+pub use operate::{Entry, Filter, State, browse, count, discard, retry};
+pub use pace::BATCH_TIME;
+pub use receive::receive;
+pub use registry::{Direction, deploy, is_started, names, start, stop};
+pub use send::{PARKED_EVENT, WAKE_CHANNEL, announce, enqueue};
+pub use settle::Setback;
+pub use sql::TABLES;

@@ -1,0 +1,88 @@
+//! How much a worker claims at once, and where it starts to look.
+
+use std::time::{Duration, Instant};
+
+use super::claim::{FRONT, Position};
+
+/// A consumer should answer for what it has done after about this long.
+pub const BATCH_TIME: Duration = Duration::from_millis(250);
+pub(super) const LARGEST_BATCH: usize = 1000;
+
+/// What finding one live item may take.
+const TIME_PER_ITEM: Duration = Duration::from_micros(10);
+/// A search that takes this much longer has waded through dead rows.
+const WASTE: Duration = Duration::from_millis(3);
+/// A worker spends a tenth of its time on that, at most.
+const REST_FACTOR: u32 = 10;
+const LONGEST_REST: Duration = Duration::from_secs(5);
+
+pub(super) struct Pace {
+    pub size: usize,
+    /// How many items this worker has been through.
+    pub seen: usize,
+    last: Position,
+    /// An old snapshot keeps finished items in the index. Until this time, searches go on from `last` instead of
+    /// passing them again. The next one from the front finds whatever has turned up behind it.
+    rests_until: Option<Instant>,
+}
+
+impl Pace {
+    pub fn new() -> Self {
+        Self { size: LARGEST_BATCH, seen: 0, last: FRONT, rests_until: None }
+    }
+
+    /// How long until a search starts from the front again.
+    pub fn rest(&self) -> Option<Duration> {
+        self.rests_until?.checked_duration_since(Instant::now())
+    }
+
+    pub fn start(&self) -> Position {
+        if self.rest().is_some() { self.last } else { FRONT }
+    }
+
+    pub fn searched_from_front(&mut self, took: Duration, found: usize) {
+        let wasted = took.saturating_sub(TIME_PER_ITEM * found as u32);
+        // A worker that has done little was more likely held up by something else.
+        let is_wading = wasted > WASTE && self.seen >= 2 * LARGEST_BATCH;
+        self.rests_until = is_wading.then(|| Instant::now() + (wasted * REST_FACTOR).min(LONGEST_REST));
+    }
+
+    pub fn passed(&mut self, position: Position) {
+        self.last = position;
+    }
+
+    /// Of the items that it `found`, the worker `used` some, and its handler `took` this long.
+    pub fn adapt(&mut self, found: usize, used: usize, took: Duration) {
+        self.seen += used;
+        let fitting = (used as f64 * BATCH_TIME.div_duration_f64(took.max(Duration::from_micros(1)))) as usize;
+        let grown = 2 * if used < found { used } else { self.size };
+        self.size = grown.min(fitting).clamp(1, LARGEST_BATCH);
+    }
+
+    pub fn halve(&mut self, failed: usize) {
+        self.size = (failed / 2).max(1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn batches_shrink_for_a_slow_handler_and_grow_back() {
+        let mut pace = Pace::new();
+        pace.adapt(1000, 100, 10 * BATCH_TIME);
+        assert_eq!(pace.size, 10);
+        pace.adapt(10, 10, Duration::ZERO);
+        assert_eq!(pace.size, 20);
+    }
+
+    #[test]
+    fn only_a_wasteful_search_makes_the_next_go_on_from_the_last_item() {
+        let mut pace = Pace { seen: 10_000, last: (1, 7), ..Pace::new() };
+        pace.searched_from_front(Duration::from_millis(5), 1000);
+        assert_eq!(pace.start(), FRONT);
+        pace.searched_from_front(Duration::from_secs(1), 1000);
+        assert_eq!(pace.start(), (1, 7));
+    }
+}

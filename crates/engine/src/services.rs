@@ -1,0 +1,47 @@
+//! The one list of what a deployed project gives a server to do.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use backshift_db::Db;
+use backshift_exec::Options;
+use backshift_work::server::Services;
+
+use crate::Backshift;
+use crate::project::Project;
+
+/// One version of a project, as this process works with it.
+#[derive(Clone)]
+pub(crate) struct Deployed {
+    pub engine: Backshift,
+    pub project: Arc<Project>,
+    pub version: i64,
+    /// Set when the server is to stop.
+    pub stop: Arc<AtomicBool>,
+}
+
+impl Deployed {
+    pub fn new(engine: &Backshift, project: &Arc<Project>, version: i64) -> Self {
+        Self { engine: engine.clone(), project: project.clone(), version, stop: Arc::default() }
+    }
+
+    /// What its handlers and its runs work with.
+    pub fn options(&self, db: &Db) -> Options {
+        Options { stop: self.stop.clone(), ..self.engine.exec_options(db, &self.project) }
+    }
+
+    /// Making them is cheap, and needs no database.
+    pub fn services(&self) -> Services {
+        Services {
+            services: vec![
+                // Channels of work items, with their handlers.
+            ],
+            duties: vec![
+                // Short work at set times.
+            ],
+            run_sources: vec![
+                // Runs that wait for a worker.
+            ],
+        }
+    }
+}
