@@ -2,6 +2,7 @@
 
 use backshift_db::{Address, Db};
 use backshift_definitions::{Diagnostic, Diagnostics, Severity};
+use backshift_exec::handlers::Handlers;
 use backshift_sql::Dialect;
 use serde::Serialize;
 
@@ -56,6 +57,8 @@ impl Backshift {
         let mut found = project.diagnostics.clone();
         backshift_records::check_views(&project.programs.dictionary, dialect, &mut found);
         project.programs.check(&self.natives, dialect, &mut found);
+        project.scheduler.check(dialect, &mut found);
+        self.handler_specs(project).iter().for_each(|spec| self.handlers(project).check(spec, dialect, &mut found));
         found
     }
 
@@ -78,6 +81,8 @@ impl Backshift {
         for program in project.programs.iter().filter(|program| survey.will_run(program)) {
             project.programs.bind(&mut db, program, &self.natives, &unknown, found)?;
         }
+        self.handler_specs(project).iter().try_for_each(|spec| self.handlers(project).bind(&mut db, spec, &unknown, found))?;
+        project.scheduler.bind(&mut db, &unknown, found)?;
         db.rollback()?;
         Ok(survey)
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use backshift_db::Db;
 use backshift_definitions::Diagnostics;
+use backshift_exec::handlers::Handlers;
 use backshift_programs::{Program, ProgramRun, ProgramType, temp_tables};
 use backshift_records::{Build, Change, Seeds};
 use backshift_sql::Dialect;
@@ -72,7 +73,7 @@ impl Survey {
         match program.kind {
             ProgramType::Upgrade => !self.applied_upgrades.contains(&program.name.key()),
             ProgramType::Import => !self.seeds.is_empty(),
-            ProgramType::Standard | ProgramType::Library | ProgramType::Transform => true,
+            ProgramType::Standard | ProgramType::Daemon | ProgramType::Library | ProgramType::Transform => true,
         }
     }
 
@@ -184,6 +185,11 @@ impl Backshift {
             for program in project.programs.iter().filter(|program| lasting(program)) {
                 project.programs.bind(db, program, &self.natives, &unknown, &mut found)?;
             }
+            for spec in &self.handler_specs(project) {
+                self.handlers(project).bind(db, spec, &unknown, &mut found)?;
+            }
+            project.scheduler.bind(db, &unknown, &mut found)?;
+            backshift_scheduler::schedule::deploy(db, &project.scheduler)?;
             Ok(Deployment {
                 version: Some(version),
                 changes: survey.changes(project).into_iter().chain(about_channels).collect(),

@@ -36,6 +36,10 @@ pub(crate) fn newest(db: &mut Db) -> Result<Option<Stored>> {
     if crate::format::has_tables(db)? { find(db, None) } else { Ok(None) }
 }
 
+pub(crate) fn newest_version(db: &mut Db) -> Result<i64> {
+    Ok(db.value("SELECT max(id) FROM backshift_deployments", &[])?.as_int().unwrap_or_default())
+}
+
 impl Stored {
     pub fn load(&self, db: &mut Db) -> Result<Arc<Project>> {
         let sources = self.manifest.files.iter().map(|(path, hash)| {

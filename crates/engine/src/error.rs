@@ -26,6 +26,18 @@ impl Error {
         Self::Invalid(Diagnostic::unplaced(message).with_help(help).into())
     }
 
+    /// As the failure of a run, or of the step that asked.
+    pub(crate) fn into_work(self) -> backshift_exec::Error {
+        match self {
+            Self::Invalid(found) | Self::Refused(found) => found.into(),
+            Self::Failed(failure) => {
+                let mut error = backshift_exec::Error::fatal("");
+                *error = *failure;
+                error
+            }
+        }
+    }
+
     pub(crate) fn refused(message: impl Into<String>, help: impl Into<Option<String>>) -> Self {
         Self::Refused(Diagnostic::unplaced(message).with_help(help).into())
     }

@@ -18,6 +18,8 @@ const FORMAT_1: &[&str] = &[
 
 const FORMAT_2: &[&str] = &[
     // Workers, work items and the scheduler.
+    backshift_work::queued::TABLES,
+    backshift_scheduler::schedule::TABLES,
     backshift_work::server::TABLES,
     backshift_work::items::TABLES,
 ];

@@ -2,8 +2,11 @@
 
 use backshift_definitions::{Conventions, Diagnostics, Document, Entries, Name, OneOrMany, Spanned};
 use backshift_exec::handlers::NamedHandlerDef;
+use backshift_messaging::{EventDef, QueueDef, SubscriptionDef};
+use backshift_outbox::MailSettingsDef;
 use backshift_programs::{MessageSetDef, PackageDef, ProgramDef};
 use backshift_records::{RecordDef, SeedDef, SqlObjectDef};
+use backshift_scheduler::{CalendarDef, JobDef, ScheduleDef};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Deserialize;
@@ -29,6 +32,8 @@ pub(crate) struct ProjectDef {
     /// Named folders for files, absolute or from the project's folder. `%Env(NAME)` is read where a program runs.
     #[serde(default)]
     pub locations: Entries<Spanned<String>>,
+    /// The SMTP server for the action `mail`.
+    pub mail: Option<MailSettingsDef>,
     /// Patterns of files and folders that hold no definitions.
     #[serde(default)]
     pub exclude: OneOrMany<Spanned<String>>,
@@ -81,5 +86,11 @@ kinds! {
     message_set: MessageSetDef,
     package: PackageDef,
     program: ProgramDef,
+    job: JobDef,
+    schedule: ScheduleDef,
+    calendar: CalendarDef,
+    queue: QueueDef,
+    event: EventDef,
+    subscription: SubscriptionDef,
     handler: NamedHandlerDef,
 }

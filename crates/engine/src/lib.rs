@@ -1,19 +1,28 @@
 //! Checking and deploying projects, and the operations that the command line and the library share.
 
 mod check;
+mod connection;
 mod deploy;
 mod deployments;
 mod engine;
 mod error;
 mod format;
+mod handlers;
 mod input;
+mod jobs;
 mod kinds;
 mod locations;
+mod messaging;
+mod outbox;
 mod project;
+mod queues;
+mod queued_runs;
 mod report;
 mod runs;
+mod schedules;
 mod services;
 mod sql;
+mod submit;
 mod targets;
 
 pub use backshift_db::Clock;
@@ -24,16 +33,23 @@ pub use backshift_exec::{
     Batching, Error as HandlerError, Explanation, Failure, Handle, Kind as FailureKind, Level, Line, NativeError,
     Output, Tier, Timing,
 };
+pub use backshift_messaging::{Delivery, DeliveryStatus, EventSummary, SubscriptionSummary};
 pub use backshift_records::Change;
+pub use backshift_scheduler::schedule::{ScheduleReport, SlotReport};
 pub use backshift_sql::meta::Place;
 pub use backshift_value::{Date, DateTime, Decimal, Time, Value};
+pub use backshift_work::items::{Backlog, Direction, Entry as ItemEntry, Filter as ItemFilter, State as ItemState};
 pub use backshift_work::{LogLine, Status};
 pub use check::Checked;
+pub use connection::{Connection, Message, Raised};
 pub use deploy::Deployment;
 pub use engine::Backshift;
 pub use error::{Error, Result};
 pub use input::Input;
 pub use kinds::json_schema;
-pub use report::{InstanceReport, RunDetails, RunReport};
+pub use queues::{Browsed, Queues, decode_payload};
+pub use report::{InstanceReport, QueueReport, RunDetails, RunReport, StepReport};
 pub use runs::{Execution, RestartOptions, RunFilter, RunOptions};
+pub use schedules::{Agenda, WaitingRun};
 pub use sql::SqlResult;
+pub use submit::{Due, SubmitOptions};

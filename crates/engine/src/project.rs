@@ -9,6 +9,8 @@ use backshift_db::Settings;
 use backshift_definitions::{
     Diagnostic, Diagnostics, Document, Folder, Name, PROJECT_FILE, Source, Span, find_definitions, parse,
 };
+use backshift_messaging::Messaging;
+use backshift_outbox::Outbox;
 use backshift_programs::{Programs, Written};
 use backshift_sql::Dictionary;
 use jiff::tz::TimeZone;
@@ -32,6 +34,9 @@ pub(crate) struct Project {
     pub folder: Folder,
     pub settings: ProjectDef,
     pub programs: Programs,
+    pub scheduler: backshift_scheduler::Scheduler,
+    pub messaging: Messaging,
+    pub outbox: Outbox,
     pub manifest: Manifest,
     /// What loading found. A full check finds more.
     pub diagnostics: Diagnostics,
@@ -101,7 +106,14 @@ impl Project {
             for document in parse(&source, &mut about_records) {
                 let found = if matches!(
                     document.kind.as_str(),
-                    "program" | "handler" | "sql_object" | "message_set" | "package"
+                    "program"
+                        | "handler"
+                        | "queue"
+                        | "event"
+                        | "subscription"
+                        | "sql_object"
+                        | "message_set"
+                        | "package"
                 ) {
                     &mut diagnostics
                 } else {
@@ -142,9 +154,30 @@ impl Project {
             &folder,
             &mut diagnostics,
         );
+        let (queues, events, subscriptions) = (definitions.queue, definitions.event, definitions.subscription);
+        let written = backshift_messaging::Written { queues, events, subscriptions };
+        let messaging = Messaging::resolve(written, &folder, &mut diagnostics);
+        let handlers = || programs.handlers().chain(messaging.specs().map(|spec| &spec.handler));
+        messaging.check_destinations(handlers(), &mut diagnostics);
+        let emissions = handlers().flat_map(|handler| handler.emissions());
+        let outbox = Outbox::resolve(settings.mail.as_ref(), emissions, &folder, &mut diagnostics);
+        let timed = (definitions.schedule, definitions.calendar, definitions.job);
+        let scheduler = crate::schedules::resolve(timed, &programs, &settings, &folder, &mut diagnostics);
+        for emission in handlers().flat_map(|handler| handler.emissions()) {
+            crate::handlers::check_submission(emission, &scheduler, &mut diagnostics);
+        }
         manifest.definition_files = paths;
-        let mut project =
-            Self { folder, settings, programs, manifest, diagnostics, records_are_sound, beside_settings };
+        let mut project = Self {
+            folder,
+            settings,
+            programs, scheduler,
+            messaging,
+            outbox,
+            manifest,
+            diagnostics,
+            records_are_sound,
+            beside_settings,
+        };
         project.manifest.files = project.stored_texts().map(|(path, text)| (path, hash(&text))).collect();
         project
     }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use backshift_db::Db;
 use backshift_exec::{Checkpoint, Failure, Output, Timing};
 use backshift_value::Date;
-use backshift_work::{LogLine, Run, Status};
+use backshift_work::queued::{self, Entry, steps};
+use backshift_work::{LogLine, Request, Run, Status};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -26,6 +27,7 @@ pub struct RunReport {
     pub unfinished: bool,
     /// The version of the definitions that it last ran with.
     pub deployment: i64,
+    /// While it has not started, when it was submitted.
     pub started_at: Timestamp,
     pub ended_at: Option<Timestamp>,
     /// The committed passes of its outermost loops.
@@ -36,9 +38,46 @@ pub struct RunReport {
     pub error: Option<Failure>,
     /// Empty unless it is parallel.
     pub instances: Vec<InstanceReport>,
+    /// The job of which it is a step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<i64>,
+    /// From when it is submitted until it has ended for good.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queue: Option<QueueReport>,
+    /// Those of a job that has started.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<StepReport>,
     /// A transform's result, unless it was filtered out. It is not stored, so only `run` gives it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<Output>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct QueueReport {
+    /// When it may start or be retried. Missing while it does not wait.
+    pub due_at: Option<Timestamp>,
+    /// What it waits for, besides a worker.
+    pub waiting: Option<String>,
+    pub held: bool,
+    pub priority: i64,
+    /// The schedule that fired it.
+    pub schedule: Option<String>,
+    /// The automatic retries that it has been granted.
+    pub retries: u32,
+    /// The time that it has missed, in words.
+    pub late: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct StepReport {
+    pub step: String,
+    /// `pending`, `skipped`, or the status of its run.
+    pub status: &'static str,
+    pub run: Option<i64>,
+    /// What its run waits for, besides a worker.
+    pub waiting: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -61,6 +100,31 @@ pub struct RunDetails {
     pub log: Vec<LogLine>,
 }
 
+/// The file that a run needs before it starts, in words. Only a worker can tell whether it is there.
+pub(crate) fn awaited(entry: &Entry, request: &Request) -> Option<String> {
+    let file = entry.policy.wait_for.as_ref().filter(|_| !entry.has_started)?;
+    Some(format!("it needs the file {}", backshift_scheduler::describe(file, request)))
+}
+
+fn queue_report(db: &mut Db, run: &Run) -> Result<Option<QueueReport>> {
+    let is_over = !run.live && run.status != Status::Queued;
+    let Some(entry) = (!is_over).then(|| queued::entry(db, run.id)).transpose()?.flatten() else { return Ok(None) };
+    let waiting = match entry.due_at {
+        Some(_) => queued::why_waiting(db, &entry)?.map(|wait| wait.to_string()).or(awaited(&entry, &run.request)),
+        None => None,
+    };
+    let Entry { due_at, held, priority, schedule, retries, late, .. } = entry;
+    Ok(Some(QueueReport { due_at, waiting, held, priority, schedule, retries, late }))
+}
+
+fn step_report(db: &mut Db, step: steps::Step) -> Result<StepReport> {
+    let active = step.run.filter(|_| step.progress == steps::Progress::Active);
+    let run = active.map(|id| backshift_work::load(db, id)).transpose()?.flatten();
+    let waiting = run.as_ref().map(|run| queue_report(db, run)).transpose()?.flatten().and_then(|queue| queue.waiting);
+    let status = run.map_or(step.progress.name(), |run| run.status.name());
+    Ok(StepReport { step: step.name, status, run: step.run, waiting })
+}
+
 /// The report, and the timings of all instances.
 pub(crate) fn report(db: &mut Db, run: Run) -> Result<(RunReport, Vec<Timing>)> {
     let instances = if run.parent.is_none() { backshift_work::instances(db, &run)? } else { vec![run.clone()] };
@@ -76,6 +140,8 @@ pub(crate) fn report(db: &mut Db, run: Run) -> Result<(RunReport, Vec<Timing>)> 
             None => timings.push(timing.clone()),
         }
     }
+    let queue = queue_report(db, &run)?;
+    let steps = steps::list(db, run.id)?.into_iter().map(|step| step_report(db, step)).collect::<Result<_>>()?;
     let (request, describe) =
         (run.request, |checkpoint: &Option<Checkpoint>| checkpoint.as_ref().map(Checkpoint::describe));
     let params = request.params.into_iter().map(|(name, value)| {
@@ -100,6 +166,9 @@ pub(crate) fn report(db: &mut Db, run: Run) -> Result<(RunReport, Vec<Timing>)> 
         checkpoint: describe(&run.checkpoint),
         error: run.error,
         output: None,
+        job: request.job,
+        queue,
+        steps,
         instances: others
             .map(|one| InstanceReport {
                 instance: one.id,

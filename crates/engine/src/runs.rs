@@ -4,15 +4,17 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use backshift_db::Db;
-use backshift_definitions::did_you_mean;
+use backshift_definitions::{Params, did_you_mean};
 use backshift_exec::{Batching, Explanation, Kind, Options};
-use backshift_programs::{Exchange, Program, ProgramRun, ProgramType, Selection};
+use backshift_programs::{Exchange, Program, ProgramRun, Selection};
 use backshift_value::Date;
 use backshift_work::{self as work, Claim, Refusal, Request, Run, Status};
 
 use crate::engine::OnDifference;
 use crate::project::Project;
 use crate::report::report;
+use crate::schedules::unfit;
+use crate::services::Deployed;
 use crate::{Backshift, Error, Input, Result, RunDetails, RunReport, deployments};
 
 /// Each instance has its own connection.
@@ -81,32 +83,51 @@ impl RunOptions {
         Self { input: Some(Input::new(name, xml)), ..self }
     }
 
-    pub(crate) fn request(&self, program: &Program, today: Date) -> Result<Request> {
-        if !(1..=MAX_PARALLEL).contains(&self.parallel) {
-            return Err(Error::invalid(format!("a run has 1 to {MAX_PARALLEL} parallel instances"), None));
+    /// Those with which the request was made.
+    pub(crate) fn of(request: &Request) -> Self {
+        Self {
+            params: request.given_params(),
+            run_control: request.run_control.clone(),
+            as_of: Some(request.as_of),
+            operator: request.operator.clone(),
+            market: request.market.clone(),
+            parallel: request.parallel,
+            disable_restart: request.restart_disabled,
+            ..Self::default()
         }
+    }
+
+    /// With what programs and jobs have in common.
+    pub(crate) fn plain_request(&self, signature: Params, today: Date) -> Result<Request> {
         if self.run_control.len() > MAX_RUN_CONTROL_BYTES || self.run_control.contains(char::is_control) {
             return Err(Error::invalid(
                 format!("a run control is one line of at most {MAX_RUN_CONTROL_BYTES} bytes"),
                 None,
             ));
         }
-        self.check_input(program)?;
-        let (params, sensitive) = program.read_params(&self.params)?;
+        let (params, sensitive) = signature.read(&self.params)?;
         Ok(Request {
-            name: program.name.to_string(),
             run_control: self.run_control.clone(),
             params,
             sensitive,
-            as_of: self.as_of.unwrap_or(today),
             operator: self.operator.clone(),
             market: self.market.clone(),
+            ..Request::new(signature.owner, self.as_of.unwrap_or(today))
+        })
+    }
+
+    pub(crate) fn request(&self, program: &Program, today: Date) -> Result<Request> {
+        if !(1..=MAX_PARALLEL).contains(&self.parallel) {
+            return Err(Error::invalid(format!("a run has 1 to {MAX_PARALLEL} parallel instances"), None));
+        }
+        self.check_input(program)?;
+        Ok(Request {
             parallel: self.parallel,
-            partitions: Default::default(),
             dry_run: self.dry_run,
             restartable: program.restartable && !self.dry_run && !self.disable_restart,
             restart_disabled: self.disable_restart,
             concurrent: program.is_transform(),
+            ..self.plain_request(program.signature(), today)?
         })
     }
 }
@@ -135,12 +156,12 @@ impl Default for RunFilter {
 }
 
 impl Backshift {
-    fn program<'p>(&'p self, project: &'p Project, name: &str) -> Result<ProgramRun<'p>> {
+    pub(crate) fn program<'p>(&'p self, project: &'p Project, name: &str) -> Result<ProgramRun<'p>> {
         let programs = &project.programs;
         let unknown = || {
             Error::invalid(
                 format!("there is no program `{name}`"),
-                did_you_mean(name, programs.iter().map(|program| &program.name.value)),
+                did_you_mean(name, project.scheduler.target_names()),
             )
         };
         let program = programs.get(name).ok_or_else(unknown)?;
@@ -148,7 +169,7 @@ impl Backshift {
     }
 
     /// The program and the request, if they suit each other.
-    fn admit<'p>(
+    pub(crate) fn admit<'p>(
         &'p self,
         project: &'p Project,
         name: &str,
@@ -156,13 +177,8 @@ impl Backshift {
         db: Option<&Db>,
     ) -> Result<(ProgramRun<'p>, Request)> {
         let run = self.program(project, name)?;
-        let refusal = match run.program.kind {
-            ProgramType::Standard | ProgramType::Transform => None,
-            ProgramType::Library => Some("a library, which only other programs call"),
-            ProgramType::Upgrade => Some("an upgrade, which `deploy` runs once"),
-            ProgramType::Import => Some("an import, which `deploy` runs after it loads seeds"),
-        };
-        refusal.map_or(Ok(()), |what| Err(Error::invalid(format!("`{}` is {what}", run.program.name), None)))?;
+        unfit(run.program)
+            .map_or(Ok(()), |what| Err(Error::invalid(format!("`{}` is {what}", run.program.name), None)))?;
         let (dialect, today) = match db {
             Some(db) => (db.dialect(), db.local_now().date()),
             None => {
@@ -176,13 +192,19 @@ impl Backshift {
         Ok((run, Request { partitions, ..request }))
     }
 
-    /// Runs a program to its end. If its work fails, the report says so and the run can be restarted.
+    /// Runs a program or a job to its end. If its work fails, the report says so and the run can be restarted.
     pub fn run(&self, name: &str, options: &RunOptions) -> Result<RunReport> {
         let folder = self.load_sound()?;
         // A wrong request must stop before SQLite's automatic deployment writes anything.
-        folder.iter().try_for_each(|project| self.admit(project, name, options, None).map(drop))?;
+        folder.iter().try_for_each(|project| match project.scheduler.job(name) {
+            Some(_) => options.job_request(project.target(name)?, Date::ZERO).map(drop),
+            None => self.admit(project, name, options, None).map(drop),
+        })?;
         let exchange = options.input.as_ref().map(Input::parse).transpose()?;
         let (mut db, project, version) = self.open_deployed(folder, OnDifference::Refuse)?;
+        if project.scheduler.job(name).is_some() {
+            return Deployed::new(self, &project, version).run_job(&mut db, name, options);
+        }
         let (run, request) = self.admit(&project, name, options, Some(&db))?;
         let claim = work::start(&mut db, request.clone(), version, &run, &mut |db, instance| {
             run.prepare(db, &request, instance)
@@ -203,6 +225,9 @@ impl Backshift {
                 self.open_deployed(self.load_sound()?, OnDifference::Warn)?
             }
         };
+        if !work::queued::steps::list(&mut db, id)?.is_empty() {
+            return Deployed::new(self, &project, version).restart_job(&mut db, id, options.force, &options.execution);
+        }
         let mut approve = |db: &mut Db, stored: &Run| -> Result<i64> {
             self.resumable(db, &project, stored).map(|()| version).map_err(|error| cannot_resume(id, version, error))
         };
@@ -216,25 +241,20 @@ impl Backshift {
 
     /// Also gives the session their settings.
     fn definitions_of(&self, db: &mut Db, run: &Run) -> Result<Arc<Project>> {
-        let missing =
-            || Error::refused(format!("version {} of the definitions is no longer stored", run.deployment), None);
-        let project = deployments::find(db, Some(run.deployment))?
-            .filter(|stored| stored.version == run.deployment)
-            .ok_or_else(missing)?
-            .load(db)?;
+        self.definitions_at(db, run.deployment)
+    }
+
+    pub(crate) fn definitions_at(&self, db: &mut Db, version: i64) -> Result<Arc<Project>> {
+        let missing = || Error::refused(format!("version {version} of the definitions is no longer stored"), None);
+        let stored = deployments::find(db, Some(version))?.filter(|stored| stored.version == version);
+        let project = stored.ok_or_else(missing)?.load(db)?;
         db.configure(&self.session(Some(&project.settings))?)?;
         Ok(project)
     }
 
-    fn resumable(&self, db: &mut Db, project: &Arc<Project>, stored: &Run) -> Result<()> {
+    pub(crate) fn resumable(&self, db: &mut Db, project: &Arc<Project>, stored: &Run) -> Result<()> {
         let run = self.program(project, &stored.request.name)?;
-        let given: Vec<_> = stored
-            .request
-            .params
-            .iter()
-            .map(|(name, value)| (name.clone(), value.clone().unwrap_or_default()))
-            .collect();
-        run.program.accepts_saved_params(&given)?;
+        run.program.signature().accepts_saved(&stored.request.given_params())?;
         run.admit(db.dialect(), &stored.request)?;
         for instance in work::instances(db, stored)? {
             let Some(checkpoint) = &instance.checkpoint else { continue };
@@ -274,13 +294,13 @@ impl Backshift {
         }
     }
 
-    fn find(&self, id: i64) -> Result<(Db, Run)> {
+    pub(crate) fn find(&self, id: i64) -> Result<(Db, Run)> {
         let mut db = self.open_runs()?.ok_or(Refusal::NoSuchRun(id))?;
         let run = work::load(&mut db, id)?.ok_or(Refusal::NoSuchRun(id))?;
         Ok((db, run))
     }
 
-    fn report(&self, id: i64) -> Result<RunReport> {
+    pub(crate) fn report(&self, id: i64) -> Result<RunReport> {
         let (mut db, run) = self.find(id)?;
         Ok(report(&mut db, run)?.0)
     }
@@ -312,8 +332,13 @@ impl Backshift {
     /// The tier on which each step of a program would run, for this market and date.
     pub fn explain(&self, name: &str, market: Option<&str>, as_of: Option<Date>) -> Result<Vec<Explanation>> {
         let folder = self.load_sound()?;
-        folder.iter().try_for_each(|project| self.program(project, name).map(drop))?;
+        let without_handler = folder.iter().find(|project| self.specs_named(project, name).is_empty());
+        without_handler.map(|project| self.program(project, name)).transpose()?;
         let (mut db, project, _) = self.open_deployed(folder, OnDifference::Warn)?;
+        let specs = self.specs_named(&project, name);
+        if !specs.is_empty() {
+            return self.explain_specs(&mut db, &project, &specs);
+        }
         let market = market.unwrap_or(Selection::DEFAULT_MARKET).into();
         let selection =
             Selection { dialect: db.dialect(), market, as_of: as_of.unwrap_or_else(|| db.local_now().date()) };
@@ -321,7 +346,7 @@ impl Backshift {
     }
 }
 
-fn cannot_resume(run: i64, version: i64, error: Error) -> Error {
+pub(crate) fn cannot_resume(run: i64, version: i64, error: Error) -> Error {
     let reason = match &error {
         Error::Failed(failure) if matches!(failure.kind, Kind::Fatal | Kind::Action) => failure.message.clone(),
         Error::Invalid(found) => found.iter().map(|found| found.message.clone()).collect::<Vec<_>>().join("; "),

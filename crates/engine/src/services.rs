@@ -8,6 +8,8 @@ use backshift_exec::Options;
 use backshift_work::server::Services;
 
 use crate::Backshift;
+use crate::messaging::MessagingService;
+use crate::outbox::OutboxService;
 use crate::project::Project;
 
 /// One version of a project, as this process works with it.
@@ -18,11 +20,13 @@ pub(crate) struct Deployed {
     pub version: i64,
     /// Set when the server is to stop.
     pub stop: Arc<AtomicBool>,
+    /// For a server that ends when it is idle, the time after which no schedule fires.
+    pub horizon: Option<jiff::Timestamp>,
 }
 
 impl Deployed {
     pub fn new(engine: &Backshift, project: &Arc<Project>, version: i64) -> Self {
-        Self { engine: engine.clone(), project: project.clone(), version, stop: Arc::default() }
+        Self { engine: engine.clone(), project: project.clone(), version, stop: Arc::default(), horizon: None }
     }
 
     /// What its handlers and its runs work with.
@@ -35,12 +39,16 @@ impl Deployed {
         Services {
             services: vec![
                 // Channels of work items, with their handlers.
+                Box::new(MessagingService::new(self)),
+                Box::new(OutboxService(self.clone())),
             ],
             duties: vec![
                 // Short work at set times.
+                Box::new(crate::schedules::Scheduling(self.clone())),
             ],
             run_sources: vec![
                 // Runs that wait for a worker.
+                Box::new(crate::queued_runs::QueuedRuns::new(self)),
             ],
         }
     }

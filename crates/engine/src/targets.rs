@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use backshift_exec::handlers::{Caller, Outgoing, Post, Submission, Targets};
-use backshift_exec::{Error, Kind, Result};
+use backshift_exec::Result;
 use backshift_programs::ProgramHandlers;
 
 use crate::Backshift;
@@ -22,23 +22,25 @@ impl Backshift {
 }
 
 impl Targets for ProjectTargets {
-    fn send(&self, _caller: Caller, queue: &str, _messages: Vec<Outgoing>) -> Result<()> {
-        Err(Error::new(Kind::Action, format!("there is no queue `{queue}`")))
+    fn send(&self, caller: Caller, queue: &str, messages: Vec<Outgoing>) -> Result<()> {
+        let queue = self.project.messaging.queue_name(queue)?;
+        backshift_messaging::send(caller.db, queue, messages, caller.options.nesting).map(drop)
     }
 
-    fn receive(&self, _caller: Caller, queue: &str) -> Result<Option<String>> {
-        Err(Error::new(Kind::Action, format!("there is no queue `{queue}`")))
+    fn receive(&self, caller: Caller, queue: &str) -> Result<Option<String>> {
+        let queue = self.project.messaging.queue_name(queue)?;
+        Ok(backshift_messaging::receive(caller.db, queue, None)?.map(|message| message.payload.to_string()))
     }
 
-    fn raise(&self, _caller: Caller, event: &str, _key: &str, _data: &str) -> Result<()> {
-        Err(Error::new(Kind::Action, format!("there is no event `{event}`")))
+    fn raise(&self, caller: Caller, event: &str, key: &str, data: &str) -> Result<()> {
+        self.raise_for(caller, event, key, data)
     }
 
-    fn submit(&self, _caller: Caller, submission: Submission) -> Result<i64> {
-        Err(Error::new(Kind::Action, format!("`{}` cannot be submitted", submission.name)))
+    fn submit(&self, caller: Caller, submission: Submission) -> Result<i64> {
+        self.engine.submit_for_code(caller.db, &self.project, submission)
     }
 
-    fn post(&self, _caller: Caller, _posts: Vec<Post>) -> Result<()> {
-        Err(Error::new(Kind::Action, "there is no outbox"))
+    fn post(&self, caller: Caller, posts: Vec<Post>) -> Result<()> {
+        self.project.outbox.post(caller.db, posts)
     }
 }

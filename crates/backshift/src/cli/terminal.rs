@@ -16,6 +16,7 @@ use super::output::complain;
 #[derive(Default)]
 pub struct Terminal {
     pub stop: Arc<AtomicBool>,
+    signals: OnceLock<()>,
     /// Only while a run works, and only if a person is watching.
     bar: OnceLock<ProgressBar>,
     /// The rows done and in all, for each instance.
@@ -48,11 +49,14 @@ fn style(template: &str) -> ProgressStyle {
 impl Observer for Terminal {
     /// Until now a signal could simply end the process, since nothing was under way.
     fn started(&self, run: i64) {
-        for signal in [SIGINT, SIGTERM] {
-            // The second signal ends the process at once. That is safe too, only less tidy.
-            _ = flag::register_conditional_shutdown(signal, super::FAILED.into(), self.stop.clone());
-            _ = flag::register(signal, self.stop.clone());
-        }
+        // Each step of a job starts too, and a second pair of handlers would take the first signal for the second.
+        self.signals.get_or_init(|| {
+            for signal in [SIGINT, SIGTERM] {
+                // The second signal ends the process at once. That is safe too, only less tidy.
+                _ = flag::register_conditional_shutdown(signal, super::FAILED.into(), self.stop.clone());
+                _ = flag::register(signal, self.stop.clone());
+            }
+        });
         if std::io::stderr().is_terminal() {
             let bar = ProgressBar::no_length()
                 .with_prefix(format!("run {run}"))

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use backshift_db::{Db, Token};
 use backshift_exec::{Checkpoint, Error, Level};
 
+use crate::queued::{self, Deadline, jobs};
 use crate::{Instance, Request, Run, Runnable, Status, log, store};
 
 /// How long a killed owner's connection can take to be noticed.
@@ -17,6 +18,15 @@ pub struct Claim {
     pub(crate) token: Token,
     /// Those that are not done.
     pub(crate) instances: Vec<(Instance, Option<Checkpoint>, Vec<backshift_exec::Timing>)>,
+    pub(crate) deadline: Option<Deadline>,
+    /// A stop returns the run to the queue, instead of failing it.
+    pub(crate) hands_back: bool,
+}
+
+impl Claim {
+    fn new(run: i64, request: &Request, token: Token) -> Self {
+        Self { run, request: request.clone(), token, instances: Vec::new(), deadline: None, hands_back: false }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -35,6 +45,12 @@ pub enum Refusal {
     NotRestartable(i64),
     #[error("run {0} stopped in a critical section, which must be finished")]
     Critical(i64),
+    #[error("run {0} has not started: it is queued")]
+    NotStarted(i64),
+    #[error("run {0} does not wait for a worker: its status is {1}")]
+    NotWaiting(i64, Status),
+    #[error("another command or server was first")]
+    Overtaken,
     #[error(transparent)]
     Failed(#[from] Error),
 }
@@ -68,13 +84,17 @@ impl Refusal {
             Self::Critical(run) => format!(
                 "finish it with `backshift restart {run}`, or give it up anyway with `backshift cancel {run} --force`"
             ),
-            Self::Failed(_) => return None,
+            Self::NotStarted(run) => {
+                format!("`backshift serve` starts it; `backshift show {run}` says what it waits for")
+            }
+            Self::NotWaiting(run, _) => format!("`backshift show {run}` tells what became of it"),
+            Self::Overtaken | Self::Failed(_) => return None,
         })
     }
 }
 
 /// Readies what an instance needs, such as temporary tables, in the transaction that claims it.
-type Prepare<'a> = &'a mut dyn FnMut(&mut Db, Instance) -> backshift_exec::Result<()>;
+pub type Prepare<'a> = &'a mut dyn FnMut(&mut Db, Instance) -> backshift_exec::Result<()>;
 
 /// Creates a run, unless an unfinished one of the same name and run control exists.
 pub fn start(
@@ -87,42 +107,66 @@ pub fn start(
     let token = Token::random()?;
     db.hold(token)?;
     loop {
-        // Asking first needs no write lock, which the run in the way may hold for hours.
-        for run in store::list(db, Some(&request.name), true, u32::MAX)? {
-            let is_in_the_way =
-                run.request.run_control == request.run_control && run.request.is_exclusive() && request.is_exclusive();
-            if run.status == Status::Abandoned
-                && !run.request.restartable
-                && (is_in_the_way || !run.request.is_exclusive())
-            {
-                let mut release = |db: &mut Db, instance: &Run| Ok(runnable.discard(db, instance.id)?);
-                close(db, &run, Status::Failed, "its owner was gone, and it cannot be restarted", &mut release)?;
-            } else if is_in_the_way {
-                return Err(Refusal::InTheWay(run.into()));
-            }
+        if let Some(rival) = clear_the_way(db, &request, runnable)? {
+            return Err(Refusal::InTheWay(rival.into()));
         }
         let claim = db.transaction(|db| -> Result<_, Refusal> {
-            let Some(run) = store::insert(db, &request, None, request.is_exclusive(), token, deployment)? else {
-                return Ok(None);
-            };
-            store::open_lease(db, token)?;
-            let mut instances = Vec::new();
-            for share in 0..request.parallel {
-                let own = if request.parallel > 1 {
-                    store::insert(db, &request, Some(run), false, token, deployment)?
-                } else {
-                    None
-                };
-                let instance = Instance { id: own.unwrap_or(run), run, share };
-                prepare(db, instance)?;
-                instances.push((instance, None, Vec::new()));
-            }
-            Ok(Some(Claim { run, request: request.clone(), token, instances }))
+            let run = store::insert(db, &request, None, request.is_exclusive(), token, deployment)?;
+            run.map(|run| first_claim(db, run, &request, token, deployment, prepare)).transpose()
         })?;
         if let Some(claim) = claim {
             return Ok(claim);
         }
     }
+}
+
+fn is_in_the_way(run: &Run, request: &Request) -> bool {
+    run.request.run_control == request.run_control && run.request.is_exclusive() && request.is_exclusive()
+}
+
+/// Asking first needs no write lock, which the run in the way may hold for hours.
+pub(crate) fn unfinished_rival(db: &mut Db, request: &Request) -> Result<Option<Run>, Refusal> {
+    Ok(store::list(db, Some(&request.name), true, u32::MAX)?.into_iter().find(|run| is_in_the_way(run, request)))
+}
+
+/// Fails the abandoned runs that nothing can restart, and gives the run that is still in the way.
+pub(crate) fn clear_the_way(db: &mut Db, request: &Request, runnable: &dyn Runnable) -> Result<Option<Run>, Refusal> {
+    for run in store::list(db, Some(&request.name), true, u32::MAX)? {
+        let is_in_the_way = is_in_the_way(&run, request);
+        if run.is_beyond_restart() && (is_in_the_way || !run.request.is_exclusive()) {
+            write_off(db, &run, &mut |db, instance| runnable.discard(db, instance.id))?;
+        } else if is_in_the_way {
+            return Ok(Some(run));
+        }
+    }
+    Ok(None)
+}
+
+/// Fails a run that [`Run::is_beyond_restart`].
+pub fn write_off(db: &mut Db, run: &Run, release: Release) -> Result<(), Refusal> {
+    let why = "its owner was gone, and it cannot be restarted";
+    close(db, run, Status::Failed, why, &mut |db, instance| Ok(release(db, instance)?))
+}
+
+/// In the transaction that makes the run's row a running one.
+pub(crate) fn first_claim(
+    db: &mut Db,
+    run: i64,
+    request: &Request,
+    token: Token,
+    deployment: i64,
+    prepare: Prepare,
+) -> Result<Claim, Refusal> {
+    store::open_lease(db, token)?;
+    let mut claim = Claim::new(run, request, token);
+    for share in 0..request.parallel {
+        let own =
+            if request.parallel > 1 { store::insert(db, request, Some(run), false, token, deployment)? } else { None };
+        let instance = Instance { id: own.unwrap_or(run), run, share };
+        prepare(db, instance)?;
+        claim.instances.push((instance, None, Vec::new()));
+    }
+    Ok(claim)
 }
 
 fn whole_run(db: &mut Db, id: i64) -> Result<Run, Refusal> {
@@ -143,22 +187,29 @@ pub fn take_over<E: From<Refusal>>(
     approve: &mut dyn FnMut(&mut Db, &Run) -> Result<i64, E>,
     prepare: Prepare,
 ) -> Result<Claim, E> {
+    loop {
+        let run = restartable(db, id, force)?;
+        let deployment = approve(db, &run)?;
+        if let Some(claim) = restart(db, &run, deployment, prepare)? {
+            return Ok(claim);
+        }
+    }
+}
+
+/// The run, if an operator may restart it.
+pub fn restartable(db: &mut Db, id: i64, force: bool) -> Result<Run, Refusal> {
     let started = Instant::now();
     loop {
         let run = whole_run(db, id)?;
         match run.status {
-            Status::Success | Status::Warning | Status::Cancelled => return Err(Refusal::Ended(id, run.status).into()),
-            _ if !run.request.restartable => return Err(Refusal::NotRestartable(id).into()),
-            Status::Running if !force && started.elapsed() > DEATH_NOTICED_WITHIN => {
-                return Err(Refusal::Running(id).into());
-            }
+            Status::Success | Status::Warning | Status::Cancelled => return Err(Refusal::Ended(id, run.status)),
+            Status::Queued if !run.live => return Err(Refusal::NotStarted(id)),
+            _ if !run.request.restartable => return Err(Refusal::NotRestartable(id)),
+            // It could not start.
+            _ if !run.live => return Err(Refusal::Ended(id, run.status)),
+            Status::Running if !force && started.elapsed() > DEATH_NOTICED_WITHIN => return Err(Refusal::Running(id)),
             Status::Running if !force => std::thread::sleep(Duration::from_millis(50)),
-            Status::Running | Status::Failed | Status::Abandoned => {
-                let deployment = approve(db, &run)?;
-                if let Some(claim) = restart(db, &run, deployment, prepare)? {
-                    return Ok(claim);
-                }
-            }
+            Status::Queued | Status::Running | Status::Failed | Status::Abandoned => return Ok(run),
         }
     }
 }
@@ -166,27 +217,33 @@ pub fn take_over<E: From<Refusal>>(
 fn restart(db: &mut Db, run: &Run, deployment: i64, prepare: Prepare) -> Result<Option<Claim>, Refusal> {
     let token = Token::random()?;
     db.hold(token)?;
-    seize(db, run, token, |db| {
-        let reopen =
-            "UPDATE backshift_runs SET status = 'running', deployment = $2, restarts = restarts + 1, error = NULL,
-            ended_at = NULL WHERE (id = $1 OR parent = $1) AND live";
-        db.execute(reopen, &[run.id.into(), deployment.into()])?;
-        store::open_lease(db, token)?;
-        let mut instances = Vec::new();
-        let rest = if run.request.parallel > 1 { "parent = $1 ORDER BY id" } else { "id = $1" };
-        for (share, stored) in (0..).zip(store::select(db, rest, &[run.id.into()])?).filter(|(_, stored)| stored.live) {
-            let instance = Instance { id: stored.id, run: run.id, share };
-            let from = stored.checkpoint.as_ref().map_or("the start".into(), Checkpoint::describe);
-            log::note(db, instance, Level::Info, format!("restarted: {from}"))?;
-            prepare(db, instance)?;
-            instances.push((instance, stored.checkpoint, stored.timings));
-        }
-        Ok(Claim { run: run.id, request: run.request.clone(), token, instances })
-    })
+    seize(db, run, token, |db| resume(db, run, token, deployment, prepare))
+}
+
+/// In the transaction that has given the run's rows this token.
+pub(crate) fn resume(
+    db: &mut Db,
+    run: &Run,
+    token: Token,
+    deployment: i64,
+    prepare: Prepare,
+) -> Result<Claim, Refusal> {
+    store::reopen(db, run.id, deployment)?;
+    store::open_lease(db, token)?;
+    let mut claim = Claim::new(run.id, &run.request, token);
+    let rest = if run.request.parallel > 1 { "parent = $1 ORDER BY id" } else { "id = $1" };
+    for (share, stored) in (0..).zip(store::select(db, rest, &[run.id.into()])?).filter(|(_, stored)| stored.live) {
+        let instance = Instance { id: stored.id, run: run.id, share };
+        let from = stored.checkpoint.as_ref().map_or("the start".into(), Checkpoint::describe);
+        log::note(db, instance, Level::Info, format!("restarted: {from}"))?;
+        prepare(db, instance)?;
+        claim.instances.push((instance, stored.checkpoint, stored.timings));
+    }
+    Ok(claim)
 }
 
 /// Gives the run's rows a new token, and does `then` in that transaction. Nothing, if someone else was first.
-fn seize<T>(
+pub(crate) fn seize<T>(
     db: &mut Db,
     run: &Run,
     token: Token,
@@ -209,14 +266,38 @@ fn seize<T>(
 }
 
 /// Frees what an unfinished instance still holds.
-type Release<'a> = &'a mut dyn FnMut(&mut Db, &Run) -> backshift_exec::Result<()>;
+pub type Release<'a> = &'a mut dyn FnMut(&mut Db, &Run) -> backshift_exec::Result<()>;
 
-/// Stops a run for good. What it has committed stays. Cancelling twice is no error.
+/// Stops a run for good, and a job with all its steps. What they have committed stays. Cancelling twice is no error.
 pub fn cancel(db: &mut Db, id: i64, force: bool, release: Release) -> Result<(), Refusal> {
+    for step in jobs::unfinished_steps(db, id)? {
+        if !force && store::instances(db, &step)?.iter().any(Run::is_critical) {
+            return Err(Refusal::Critical(step.id));
+        }
+    }
+    cancel_alone(db, id, force, release)?;
+    for step in queued::steps::list(db, id)?.into_iter().filter_map(|step| step.run) {
+        match cancel(db, step, force, release) {
+            Err(Refusal::Ended(..) | Refusal::NoSuchRun(_)) => {}
+            outcome => outcome?,
+        }
+    }
+    Ok(())
+}
+
+fn cancel_alone(db: &mut Db, id: i64, force: bool, release: Release) -> Result<(), Refusal> {
     loop {
         let run = whole_run(db, id)?;
+        if run.status == Status::Queued && !run.live {
+            db.transaction(|db| queued::withdraw(db, id))?;
+            continue;
+        }
         if !run.live {
             return if run.status == Status::Cancelled { Ok(()) } else { Err(Refusal::Ended(id, run.status)) };
+        }
+        if !queued::steps::list(db, id)?.is_empty() {
+            jobs::cancel(db, id)?;
+            continue;
         }
         let critical =
             |db: &mut Db| Ok::<_, Refusal>(!force && store::instances(db, &run)?.iter().any(Run::is_critical));
@@ -247,7 +328,12 @@ fn close(
         let end = "UPDATE backshift_runs SET status = $2, live = false, checkpoint = NULL, secrets = NULL,
             ended_at = $3 WHERE (id = $1 OR parent = $1) AND live";
         db.execute(end, &[run.id.into(), status.name().into(), db.utc_now().into()])?;
-        Ok(log::note(db, Instance { id: run.id, run: run.id, share: 0 }, Level::Warning, why.into())?)
+        if status == Status::Failed {
+            let error = store::json(&Error::fatal(why).into_failure())?;
+            db.execute("UPDATE backshift_runs SET error = $2 WHERE id = $1", &[run.id.into(), error])?;
+        }
+        log::remark(db, run.id, Level::Warning, why.into())?;
+        Ok(queued::record(db, run.id, status, false)?)
     });
     closed.map(drop)
 }

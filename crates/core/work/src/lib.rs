@@ -7,14 +7,15 @@ mod claim;
 pub mod items;
 mod journal;
 mod log;
+pub mod queued;
 mod run;
 mod runner;
 pub mod server;
 mod store;
 mod watch;
 
-pub use claim::{Claim, Refusal, cancel, start, take_over};
+pub use claim::{Claim, Refusal, cancel, restartable, start, take_over, write_off};
 pub use log::{LogLine, log};
 pub use run::{Instance, Outcome, Request, Run, Status};
 pub use runner::{Attempt, Runnable, execute, execute_within};
-pub use store::{TABLES, instances, is_live, list, load};
+pub use store::{TABLES, instances, is_live, list, load, moment, timestamp};

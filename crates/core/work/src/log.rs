@@ -51,6 +51,11 @@ pub(crate) fn save(db: &mut Db, instance: Instance, ledger: &mut Ledger, rolled_
     })
 }
 
+/// Writes one line about a whole run.
+pub(crate) fn remark(db: &mut Db, run: i64, level: Level, text: String) -> Result<()> {
+    note(db, Instance { id: run, run, share: 0 }, level, text).map(drop)
+}
+
 /// Writes one line of the engine's own.
 pub(crate) fn note(db: &mut Db, instance: Instance, level: Level, text: String) -> Result<Line> {
     let (line, mut ledger) = (Line { at: db.utc_now(), level, text }, Ledger::default());

@@ -32,9 +32,40 @@ pub struct Request {
     /// Any number of runs of it may be live under one run control.
     #[serde(default)]
     pub concurrent: bool,
+    /// The job of which it is a step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job: Option<i64>,
 }
 
 impl Request {
+    /// The market whose variants apply unless another is asked for.
+    pub const DEFAULT_MARKET: &str = "GBL";
+
+    /// A restartable run with no parameters.
+    pub fn new(name: &str, as_of: Date) -> Self {
+        Self {
+            name: name.to_owned(),
+            run_control: String::new(),
+            params: BTreeMap::new(),
+            sensitive: Vec::new(),
+            as_of,
+            operator: String::new(),
+            market: Self::DEFAULT_MARKET.into(),
+            parallel: 1,
+            partitions: BTreeSet::new(),
+            dry_run: false,
+            restartable: true,
+            restart_disabled: false,
+            concurrent: false,
+            job: None,
+        }
+    }
+
+    /// As an operator would give them.
+    pub fn given_params(&self) -> Vec<(String, String)> {
+        self.params.iter().map(|(name, value)| (name.clone(), value.clone().unwrap_or_default())).collect()
+    }
+
     /// Whether it blocks, and is blocked by, a run of the same name and run control.
     pub(crate) fn is_exclusive(&self) -> bool {
         !self.dry_run && !self.concurrent
@@ -44,6 +75,8 @@ impl Request {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
+    /// It waits for a worker.
+    Queued,
     Running,
     Success,
     Warning,
@@ -54,11 +87,12 @@ pub enum Status {
 }
 
 impl Status {
-    pub const ALL: [Self; 6] =
-        [Self::Running, Self::Success, Self::Warning, Self::Failed, Self::Abandoned, Self::Cancelled];
+    pub const ALL: [Self; 7] =
+        [Self::Queued, Self::Running, Self::Success, Self::Warning, Self::Failed, Self::Abandoned, Self::Cancelled];
 
     pub fn name(self) -> &'static str {
         match self {
+            Self::Queued => "queued",
             Self::Running => "running",
             Self::Success => "success",
             Self::Warning => "warning",
@@ -102,6 +136,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// Its owner is gone, and it has no checkpoint to go on from.
+    pub fn is_beyond_restart(&self) -> bool {
+        self.status == Status::Abandoned && !self.request.restartable
+    }
+
     /// Whether it stopped where its author wants it restarted, not cancelled.
     pub fn is_critical(&self) -> bool {
         self.live

@@ -4,9 +4,10 @@ use std::time::{Duration, Instant};
 
 use backshift_db::{Db, Token};
 use backshift_exec::ports::Journal;
-use backshift_exec::{Checkpoint, Error, Kind, Ledger, Level, Options, Result, Timing};
+use backshift_exec::{Checkpoint, Error, Failure, Kind, Ledger, Level, Options, Result, Timing};
 
 use crate::journal::RunJournal;
+use crate::queued::{self, Deadline};
 use crate::store::{self, Ending};
 use crate::watch::Watch;
 use crate::{Claim, Instance, Outcome, Request, Status, log};
@@ -39,9 +40,9 @@ pub trait Runnable: Sync {
 /// Does the work and records its end. A failure of the work is a result; the error is for a run that was lost,
 /// or whose end could not be recorded. `db` must be the connection that made the claim.
 pub fn execute(db: &mut Db, claim: Claim, runnable: &dyn Runnable, options: &Options) -> Result<()> {
-    let Claim { run, request, token, instances } = claim;
-    let watch = Watch::start(db, token, options.stop.clone());
-    let worker = Worker { token, request: &request, runnable, options, watch: &watch };
+    let Claim { run, request, token, instances, deadline, hands_back } = claim;
+    let watch = Watch::start(db, token, options.stop.clone(), deadline.as_ref().map(|deadline| deadline.at));
+    let worker = Worker { token, request: &request, runnable, options, watch: &watch, deadline, hands_back };
     options.observer.started(run);
     if request.parallel == 1 {
         return instances
@@ -108,6 +109,8 @@ struct Worker<'a> {
     runnable: &'a dyn Runnable,
     options: &'a Options,
     watch: &'a Watch,
+    deadline: Option<Deadline>,
+    hands_back: bool,
 }
 
 impl Worker<'_> {
@@ -162,7 +165,9 @@ impl Worker<'_> {
             ledger.clear_lines();
         };
         if error.kind == Kind::Interrupted && self.watch.is_stopped() {
-            error.message = "interrupted; the work since the last commit was rolled back".into();
+            let cause =
+                self.deadline.as_ref().filter(|_| self.watch.is_overdue()).map_or("interrupted", |by| &by.words);
+            error.message = format!("{cause}; the work since the last commit was rolled back");
         }
         _ = db.rollback();
         self.persist(db, |db| {
@@ -170,8 +175,13 @@ impl Worker<'_> {
                 return Ok(());
             }
             log::save(db, instance, &mut ledger, true)?;
-            log::note(db, instance, Level::Error, error.to_string())?;
-            let live = self.request.restartable;
+            let can_go_back = self.request.restartable || (journal.commits == 0 && self.request.parallel == 1);
+            let goes_back = can_go_back && self.is_stopped_by_server(&error);
+            match goes_back {
+                true => log::note(db, instance, Level::Info, "its server stopped; another will go on with it".into())?,
+                false => log::note(db, instance, Level::Error, error.to_string())?,
+            };
+            let live = self.request.restartable || goes_back;
             if !live && journal.commits > 0 {
                 self.runnable.discard(db, instance.id)?;
             }
@@ -215,7 +225,23 @@ impl Worker<'_> {
 
     fn end(&self, db: &mut Db, instance: Instance, ending: &Ending) -> Result<()> {
         store::end(db, instance.id, self.token, ending)?;
-        if instance.id == instance.run { store::close_lease(db, self.token) } else { Ok(()) }
+        if instance.id != instance.run {
+            return Ok(());
+        }
+        store::close_lease(db, self.token)?;
+        match ending.error {
+            Some(error) if ending.live && self.is_stopped_by_server(error) => queued::hand_back(db, instance.run),
+            // What an operator or a time limit has stopped stays stopped.
+            _ => queued::record(db, instance.run, ending.status, !self.watch.is_stopped() || self.is_server_stopping()),
+        }
+    }
+
+    fn is_server_stopping(&self) -> bool {
+        self.hands_back && self.watch.is_stopped() && !self.watch.is_overdue()
+    }
+
+    fn is_stopped_by_server(&self, error: &Failure) -> bool {
+        error.kind == Kind::Interrupted && self.is_server_stopping()
     }
 
     /// Locks the row. It is done if this worker's own last commit went through after all.

@@ -10,6 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::queued::Foreman;
 use crate::{Request, Run, Status};
 
 /// A lease has its own row, since a heartbeat on the run's row would wait for the run's own transaction.
@@ -69,7 +70,7 @@ pub(crate) fn json(value: &impl Serialize) -> Result<Value> {
     serde_json::to_string(value).map(Value::from).map_err(Error::fatal)
 }
 
-fn from_json<T: DeserializeOwned>(value: &Value) -> Result<Option<T>> {
+pub(crate) fn from_json<T: DeserializeOwned>(value: &Value) -> Result<Option<T>> {
     value.as_str().map(serde_json::from_str).transpose().map_err(damaged)
 }
 
@@ -77,9 +78,15 @@ fn damaged(error: impl std::fmt::Display) -> Error {
     Error::fatal(format!("a row of backshift_runs is damaged: {error}"))
 }
 
-pub(crate) fn timestamp(value: &Value) -> Option<Timestamp> {
+/// Reads one of the engine's own columns.
+pub fn timestamp(value: &Value) -> Option<Timestamp> {
     let Ok(Value::DateTime(utc)) = FieldType::DateTime.fit(value.clone()) else { return None };
     TimeZone::UTC.to_timestamp(utc).ok()
+}
+
+/// For the engine's own columns, which keep microseconds.
+pub fn moment(at: Timestamp) -> Value {
+    TimeZone::UTC.to_datetime(Timestamp::from_microsecond(at.as_microsecond()).unwrap_or(at)).into()
 }
 
 fn read(row: &Row) -> Result<Run> {
@@ -129,6 +136,9 @@ pub(crate) fn observe(db: &mut Db, rest: &str, parameters: &[Value]) -> Result<V
 }
 
 fn is_alive(db: &mut Db, token: Token) -> Result<bool> {
+    if token == Foreman::SERVERS.0 {
+        return Ok(true);
+    }
     if !db.is_held(token)? {
         return Ok(false);
     }
@@ -169,26 +179,52 @@ pub(crate) fn insert(
     token: Token,
     deployment: i64,
 ) -> Result<Option<i64>> {
+    insert_as(db, Status::Running, request, parent, exclusive, token, deployment)
+}
+
+pub(crate) fn insert_as(
+    db: &mut Db,
+    status: Status,
+    request: &Request,
+    parent: Option<i64>,
+    exclusive: bool,
+    token: Token,
+    deployment: i64,
+) -> Result<Option<i64>> {
     let sql = "INSERT INTO backshift_runs (parent, name, run_control, status, live, exclusive, token, deployment,
             request, secrets, started_at)
-        VALUES ($1, $2, $3, 'running', true, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING RETURNING id";
-    // They are kept apart, so that they can be erased once no restart needs them.
-    let mut public = request.clone();
-    let secret = public.params.iter_mut().filter(|(name, _)| request.sensitive.contains(name));
-    let secrets: BTreeMap<_, _> = secret.map(|(name, value)| (name.clone(), value.take())).collect();
-    let (name, run_control) = (request.name.to_uppercase().into(), request.run_control.as_str().into());
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING RETURNING id";
+    let (public, secrets) = split_secrets(request)?;
     let row = [
         parent.into(),
-        name,
-        run_control,
+        request.name.to_uppercase().into(),
+        request.run_control.as_str().into(),
+        status.name().into(),
+        (status == Status::Running).into(),
         exclusive.into(),
         token.0.into(),
         deployment.into(),
-        json(&public)?,
-        json(&secrets)?,
+        public,
+        secrets,
         db.utc_now().into(),
     ];
     Ok(db.value(sql, &row)?.as_int())
+}
+
+/// Sensitive values are kept apart, so that they can be erased once no restart needs them.
+pub(crate) fn split_secrets(request: &Request) -> Result<(Value, Value)> {
+    let mut public = request.clone();
+    let secret = public.params.iter_mut().filter(|(name, _)| request.sensitive.contains(name));
+    let secrets: BTreeMap<_, _> = secret.map(|(name, value)| (name.clone(), value.take())).collect();
+    Ok((json(&public)?, json(&secrets)?))
+}
+
+/// Marks an unfinished run and its unfinished instances as running again.
+pub(crate) fn reopen(db: &mut Db, id: i64, deployment: i64) -> Result<()> {
+    let sql = "UPDATE backshift_runs SET status = 'running', deployment = $2, restarts = restarts + 1, error = NULL,
+        ended_at = NULL WHERE (id = $1 OR parent = $1) AND live";
+    db.execute(sql, &[id.into(), deployment.into()])?;
+    crate::queued::stop_waiting(db, id)
 }
 
 fn expiry(db: &Db) -> Value {

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use backshift_db::{Db, Interrupter, Token};
+use jiff::Timestamp;
 
 use crate::store::{self, HEARTBEAT};
 
@@ -16,6 +17,7 @@ const POLL: Duration = Duration::from_millis(50);
 struct Shared {
     stop: Arc<AtomicBool>,
     lost: AtomicBool,
+    overdue: AtomicBool,
     interrupters: Mutex<HashMap<i64, Interrupter>>,
 }
 
@@ -32,14 +34,19 @@ pub(crate) struct Watch {
 }
 
 impl Watch {
-    pub fn start(db: &Db, token: Token, stop_requested: Arc<AtomicBool>) -> Self {
+    pub fn start(db: &Db, token: Token, stop_requested: Arc<AtomicBool>, deadline: Option<Timestamp>) -> Self {
+        let (clock, skew) = (db.settings().clock.clone(), db.now().duration_since(Timestamp::now()));
+        let now = move || clock.as_ref().map_or_else(|| Timestamp::now().checked_add(skew).ok(), |clock| Some(clock()));
         let shared = Arc::new(Shared::default());
         let (watched, notice) = (shared.clone(), db.eviction_notice(token));
         let mut alive = vec![every(POLL, move |(): &mut ()| {
             if notice.as_ref().is_some_and(|notice| notice.exists()) {
                 watched.lost.store(true, Ordering::Relaxed);
             }
-            if stop_requested.load(Ordering::Relaxed) || watched.lost.load(Ordering::Relaxed) {
+            if deadline.is_some() && now() >= deadline {
+                watched.overdue.store(true, Ordering::Relaxed);
+            }
+            if [&*stop_requested, &watched.lost, &watched.overdue].iter().any(|flag| flag.load(Ordering::Relaxed)) {
                 watched.stop.store(true, Ordering::Relaxed);
                 // Again and again, since an interrupt between two statements does nothing.
                 watched.interrupters().values().for_each(|interrupt| interrupt());
@@ -65,6 +72,10 @@ impl Watch {
 
     pub fn is_stopped(&self) -> bool {
         self.shared.stop.load(Ordering::Relaxed)
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        self.shared.overdue.load(Ordering::Relaxed)
     }
 
     pub fn is_lost(&self) -> bool {

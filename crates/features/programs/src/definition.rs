@@ -28,6 +28,9 @@ pub struct ProgramDef {
     pub(crate) temp_tables: OneOrMany<Spanned<Name>>,
     /// With `false`, commits save no checkpoint, and a failed run does not block the next.
     pub(crate) restart: Option<bool>,
+    /// For a daemon, how often servers poll it. By default, `1m`.
+    pub(crate) every: Option<Spanned<backshift_definitions::Duration>>,
+    pub(crate) policy: Option<Spanned<backshift_work::queued::Policy>>,
     /// The set for log messages that name none.
     pub(crate) message_set: Option<Spanned<Name>>,
     /// Overrides the project's.
@@ -48,6 +51,8 @@ pub enum ProgramType {
     Upgrade,
     /// Run by a `deploy` that has loaded seeds.
     Import,
+    /// Polled by the servers, one at a time, at the interval that `every` gives.
+    Daemon,
     /// Rewrites an XML message: that of `run --input`, or the `PAYLOAD` of its caller.
     Transform,
 }

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use backshift_definitions::{
-    Conventions, Diagnostic, Diagnostics, Field, Fields, Folder, Name, ScalarOrMap, Span, Spanned, check_name,
-    expand_fields,
+    Conventions, Diagnostic, Diagnostics, Duration, Field, Fields, Folder, Name, ScalarOrMap, Span, Spanned,
+    check_name, expand_fields,
 };
 use backshift_sql::{Dialect, Dictionary, Record, RecordKind};
 use backshift_value::{Date, FieldType, Value};
+use backshift_work::queued::Policy;
 
 use crate::Selection;
 use crate::definition::{Platform, ProgramDef, ProgramType, SectionDef, StepDef};
@@ -15,11 +16,15 @@ use crate::steps::Step;
 
 /// PeopleSoft's limit.
 const MAX_STATE_RECORDS: usize = 200;
+const DAEMON_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Program {
     pub name: Spanned<Name>,
     pub kind: ProgramType,
     pub restartable: bool,
+    /// For a daemon.
+    pub polled_every: Option<Duration>,
+    pub policy: Option<Spanned<Policy>>,
     pub(crate) conventions: Conventions,
     pub(crate) params: Vec<Field>,
     /// The first is the default.
@@ -89,11 +94,20 @@ impl Program {
             Some(ScalarOrMap::Map(own)) => (Vec::new(), fields(own, diagnostics)),
             None => (Vec::new(), Vec::new()),
         };
+        let is_daemon = definition.r#type == ProgramType::Daemon;
+        if let Some(every) = definition.every.as_ref().filter(|_| !is_daemon) {
+            diagnostics.error(&every.span, "only a daemon is polled").help("add `type: daemon`, or write a `schedule`");
+        }
+        if is_daemon && definition.restart == Some(true) {
+            diagnostics.error(&name.span, "each poll of a daemon starts afresh").help("remove `restart: true`");
+        }
         let temp_tables = definition
             .temp_tables
             .iter()
             .filter_map(|name| record(name, &[RecordKind::Temp], "temporary record", diagnostics));
         let program = Self {
+            polled_every: is_daemon.then(|| definition.every.map_or(DAEMON_INTERVAL, |every| every.value)),
+            policy: definition.policy,
             temp_tables: temp_tables.map(|record| record.name.clone()).collect(),
             params: fields(&definition.params, diagnostics),
             sections: definition
@@ -104,7 +118,9 @@ impl Program {
                 .collect(),
             lacks_state: matches!(&definition.state, Some(ScalarOrMap::Scalar(names)) if names.len() > records.len()),
             kind: definition.r#type,
-            restartable: definition.restart.unwrap_or(true) && definition.r#type != ProgramType::Transform,
+            restartable: definition.restart.unwrap_or(true)
+                && definition.r#type != ProgramType::Transform
+                && !is_daemon,
             message_set: definition.message_set,
             name,
             conventions,
@@ -123,6 +139,8 @@ impl Program {
             name: Spanned { value: "handler".into(), span },
             kind: ProgramType::Standard,
             restartable: false,
+            polled_every: None,
+            policy: None,
             conventions,
             params: Vec::new(),
             records: Vec::new(),
@@ -140,6 +158,10 @@ impl Program {
             diagnostics
                 .error(span, "the program has no section `MAIN` to start at")
                 .help("add one, or give it `type: library`");
+        }
+        for param in self.params.iter().filter(|param| param.default.is_none() && self.kind == ProgramType::Daemon) {
+            let error = diagnostics.error(param.span.as_ref().unwrap_or(span), "a daemon is polled with no parameters");
+            error.help("give it a `default`");
         }
         if self.records.len() > MAX_STATE_RECORDS {
             diagnostics.error(span, format!("a program has at most {MAX_STATE_RECORDS} state records"));

@@ -79,6 +79,12 @@ impl<'p> ProgramRun<'p> {
         Ok(linker.partitions)
     }
 
+    /// Whether this process has every native handler that it names.
+    pub fn has_natives(&self, dialect: Dialect, as_of: backshift_value::Date) -> bool {
+        let selection = Selection { dialect, market: Selection::DEFAULT_MARKET.into(), as_of };
+        self.link_loosely(selection, false).linker.missing_natives.is_empty()
+    }
+
     /// Locks the temporary tables to an instance, in the transaction that claims it.
     pub fn prepare(&self, db: &mut Db, request: &Request, instance: Instance) -> Result<()> {
         let Linked { mut linker, mut code, .. } = self.link(db.dialect(), request)?;
@@ -124,7 +130,7 @@ impl ProgramRun<'_> {
         let mut cx = cx.with_transform_data(self.exchange.map(Exchange::start));
         let own_values = [
             (System::ProcessInstance, instance.id.into()),
-            (System::JobInstance, instance.run.into()),
+            (System::JobInstance, request.job.unwrap_or(instance.run).into()),
             (System::AsOfDate, request.as_of.into()),
             (System::RunControl, request.run_control.as_str().into()),
             (System::OperatorId, request.operator.as_str().into()),

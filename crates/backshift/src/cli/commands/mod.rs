@@ -3,15 +3,20 @@
 mod cancel;
 mod check;
 mod deploy;
+mod event;
 mod explain;
+mod hold;
 mod init;
 mod psae;
+mod queue;
 mod restart;
 mod run;
 mod runs;
+mod schedule;
 mod schema;
 mod show;
 mod sql;
+mod submit;
 
 use std::process::ExitCode;
 
@@ -27,18 +32,33 @@ pub(super) enum Command {
     Check,
     /// Build the tables and store the definitions in the database
     Deploy(deploy::Arguments),
-    /// Run a program to its end
+    /// Run a program or a job to its end
     Run(run::Arguments),
     /// Go on with a run that failed or was abandoned, from its last commit
     Restart(restart::Arguments),
     /// Give up a run; what it has committed stays
     Cancel(cancel::Arguments),
+    /// Queue a program or a job for the servers
+    Submit(submit::Arguments),
+    /// Keep a queued run from starting
+    Hold(hold::Arguments),
+    /// Let a held run start
+    Release(hold::Arguments),
+    /// List, run, pause and resume schedules
+    #[command(subcommand)]
+    Schedule(schedule::Command),
     /// Run or restart a program with the flags of Application Engine's `psae`
     Psae(psae::Arguments),
     /// List runs, newest first
     Runs(runs::Arguments),
     /// Show a run with its timings and its log
     Show(show::Arguments),
+    /// Send, receive and look after messages
+    #[command(subcommand)]
+    Queue(queue::Command),
+    /// Raise and list business events
+    #[command(subcommand)]
+    Event(event::Command),
     /// Tell how each step of a program would be batched, and why
     Explain(explain::Arguments),
     /// Run SQL, with meta-SQL and exact arithmetic
@@ -56,9 +76,15 @@ impl Command {
             Self::Run(arguments) => run::run(context, arguments),
             Self::Restart(arguments) => restart::run(context, &arguments),
             Self::Cancel(arguments) => cancel::run(context, &arguments),
+            Self::Submit(arguments) => submit::run(context, arguments),
+            Self::Hold(arguments) => hold::hold(context, &arguments),
+            Self::Release(arguments) => hold::release(context, &arguments),
+            Self::Schedule(command) => schedule::run(context, command),
             Self::Psae(arguments) => psae::run(context, arguments),
             Self::Runs(arguments) => runs::run(context, arguments),
             Self::Show(arguments) => show::run(context, &arguments),
+            Self::Queue(command) => queue::run(context, command),
+            Self::Event(command) => event::run(context, command),
             Self::Explain(arguments) => explain::run(context, &arguments),
             Self::Sql(arguments) => sql::run(context, &arguments),
             Self::Schema => Ok(schema::run()),

@@ -11,14 +11,26 @@ use crate::cli::output::{complain, counted, print_bytes};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The program
+    #[command(flatten)]
+    what: What,
+    /// The XML message for a transform, whose result is printed; `-` is standard input
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Do all the work, then roll it back
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    how: How,
+}
+
+/// What a run is asked to do, now or later.
+#[derive(clap::Args)]
+pub struct What {
+    /// The program or job
     name: String,
     /// Set a parameter, or a field of the default state
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = name_and_value)]
     params: Vec<(String, String)>,
-    /// The XML message for a transform, whose result is printed; `-` is standard input
-    #[arg(long, value_name = "FILE")]
-    input: Option<PathBuf>,
     /// Runs of one program with different run controls do not block each other
     #[arg(long, value_name = "ID", default_value = "", hide_default_value = true)]
     run_control: String,
@@ -30,11 +42,14 @@ pub struct Arguments {
     /// Share the rows among N instances, by %Partition
     #[arg(long, value_name = "N", default_value_t = 1)]
     parallel: u32,
-    /// Do all the work, then roll it back
-    #[arg(long)]
-    dry_run: bool,
-    #[command(flatten)]
-    how: How,
+}
+
+impl What {
+    pub fn options(self) -> (String, RunOptions) {
+        let Self { name, params, run_control, variants, operator, parallel } = self;
+        let (as_of, market) = (variants.as_of, variants.market.unwrap_or_else(|| RunOptions::default().market));
+        (name, RunOptions { params, run_control, as_of, operator, market, parallel, ..RunOptions::default() })
+    }
 }
 
 #[derive(clap::Args)]
@@ -69,20 +84,9 @@ fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn run(context: &Context, arguments: Arguments) -> Outcome {
-    let Arguments { name, params, input, run_control, variants, operator, parallel, dry_run, how } = arguments;
-    let market = variants.market.unwrap_or_else(|| RunOptions::default().market);
-    let options = RunOptions {
-        params,
-        run_control,
-        as_of: variants.as_of,
-        operator,
-        market,
-        parallel,
-        dry_run,
-        input: input.as_deref().map(read_input).transpose()?,
-        execution: how.execution(context),
-        ..RunOptions::default()
-    };
+    let Arguments { what, input, dry_run, how } = arguments;
+    let ((name, options), input) = (what.options(), input.as_deref().map(read_input).transpose()?);
+    let options = RunOptions { dry_run, input, execution: how.execution(context), ..options };
     if options.input.is_none() || context.output.json {
         return conclude(context, || context.engine.run(&name, &options));
     }

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use backshift::{RunFilter, RunReport};
+use backshift::{RunFilter, RunReport, Status};
 use jiff::Timestamp;
 
 use super::{Context, Outcome};
@@ -31,7 +31,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
                 run.name.clone(),
                 run.run_control.clone(),
                 status(run),
-                moment(run.started_at),
+                started(run),
                 seconds(run),
                 run.rows.to_string(),
             ]
@@ -46,7 +46,17 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
 }
 
 pub fn status(run: &RunReport) -> String {
-    format!("{}{}", run.status, if run.dry_run { " (dry run)" } else { "" })
+    let note = match &run.queue {
+        _ if run.dry_run => " (dry run)",
+        Some(queue) if queue.held => " (held)",
+        Some(queue) if queue.due_at.is_some() && run.status == Status::Failed => " (to be retried)",
+        _ => "",
+    };
+    format!("{}{note}", run.status)
+}
+
+pub fn started(run: &RunReport) -> String {
+    if run.status == Status::Queued && !run.unfinished { String::new() } else { moment(run.started_at) }
 }
 
 pub fn moment(at: Timestamp) -> String {

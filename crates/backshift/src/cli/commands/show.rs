@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
-use backshift::{Level, RunDetails};
+use backshift::{Level, QueueReport, RunDetails};
 
-use super::runs::{moment, seconds, status};
+use super::runs::{moment, seconds, started, status};
 use super::{Context, Outcome};
 use crate::cli::output::{counted, table};
 
@@ -22,7 +22,14 @@ pub fn run(context: &Context, arguments: &Arguments) -> Outcome {
     let lines = arguments.lines.or((!context.output.json).then_some(DEFAULT_LINES));
     let details = context.engine.show(arguments.run, lines)?;
     context.output.result(&details, || {
-        let parts = [summary(&details), instances(&details), timings(&details), log(&details, lines), error(&details)];
+        let parts = [
+            summary(&details),
+            steps(&details),
+            instances(&details),
+            timings(&details),
+            log(&details, lines),
+            error(&details),
+        ];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
     });
     Ok(ExitCode::SUCCESS)
@@ -31,8 +38,14 @@ pub fn run(context: &Context, arguments: &Arguments) -> Outcome {
 fn summary(RunDetails { report, .. }: &RunDetails) -> String {
     let params: Vec<_> =
         report.params.iter().map(|(name, value)| format!("{name}={}", value.as_deref().unwrap_or_default())).collect();
+    let queued = |fact: fn(&QueueReport) -> Option<String>| report.queue.as_ref().and_then(fact).unwrap_or_default();
     let facts = [
-        ("started", moment(report.started_at)),
+        ("waiting", queued(|queue| queue.waiting.clone())),
+        ("late", queued(|queue| queue.late.clone())),
+        ("priority", queued(|queue| (queue.priority != 0).then(|| queue.priority.to_string()))),
+        ("schedule", queued(|queue| queue.schedule.clone())),
+        ("step of", report.job.map(|job| format!("run {job}")).unwrap_or_default()),
+        ("started", started(report)),
         ("seconds", seconds(report)),
         ("as of", report.as_of.to_string()),
         ("run control", report.run_control.clone()),
@@ -45,6 +58,18 @@ fn summary(RunDetails { report, .. }: &RunDetails) -> String {
     let lines =
         facts.iter().filter(|(_, value)| !value.is_empty()).map(|(label, value)| format!("\n  {label:<12} {value}"));
     format!("Run {} of {}: {}{}", report.run, report.name, status(report), lines.collect::<String>())
+}
+
+fn steps(RunDetails { report, .. }: &RunDetails) -> String {
+    let rows = report.steps.iter().map(|step| {
+        let waiting = step.waiting.as_ref().map(|reason| format!("; {reason}")).unwrap_or_default();
+        vec![
+            step.step.clone(),
+            step.run.map(|run| run.to_string()).unwrap_or_default(),
+            format!("{}{waiting}", step.status),
+        ]
+    });
+    if report.steps.is_empty() { String::new() } else { table(&["STEP", "RUN", "STATUS"], &[1], rows) }
 }
 
 fn instances(RunDetails { report, .. }: &RunDetails) -> String {

@@ -35,7 +35,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub const DEFAULT_MARKET: &str = "GBL";
+    pub const DEFAULT_MARKET: &str = backshift_work::Request::DEFAULT_MARKET;
 }
 
 pub(crate) struct Linker<'p> {

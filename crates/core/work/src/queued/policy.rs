@@ -1,0 +1,50 @@
+//! The limits and conditions under which workers execute a run.
+
+use backshift_definitions::Duration;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+const RETRY_DELAY: Duration = Duration::from_secs(60);
+
+/// How a run is treated when it is submitted, scheduled or the step of a job. `backshift run` does not wait for it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Policy {
+    /// Of the runs that are due, one with a higher number starts first. By default, 0.
+    pub priority: Option<i32>,
+    /// It waits while so many runs of its name are running, on all servers together.
+    pub max_concurrent: Option<u32>,
+    /// After so long it is stopped, and fails.
+    pub time_limit: Option<Duration>,
+    /// How often it is restarted from its checkpoint after it fails. By default, never.
+    pub retries: Option<u32>,
+    /// The pause before each retry. By default, `1m`.
+    pub retry_delay: Option<Duration>,
+    /// It waits until this file exists. The name may hold `%Bind(PARAMETER)` and `%AsOfDate`.
+    pub wait_for: Option<String>,
+    /// It is late if it has not started so long after it was due.
+    pub start_within: Option<Duration>,
+    /// It is late if it has not finished so long after it was due.
+    pub finish_within: Option<Duration>,
+}
+
+impl Policy {
+    /// With what it leaves open taken from `base`.
+    pub fn over(&self, base: &Self) -> Self {
+        Self {
+            priority: self.priority.or(base.priority),
+            max_concurrent: self.max_concurrent.or(base.max_concurrent),
+            time_limit: self.time_limit.or(base.time_limit),
+            retries: self.retries.or(base.retries),
+            retry_delay: self.retry_delay.or(base.retry_delay),
+            wait_for: self.wait_for.clone().or_else(|| base.wait_for.clone()),
+            start_within: self.start_within.or(base.start_within),
+            finish_within: self.finish_within.or(base.finish_within),
+        }
+    }
+
+    /// How long to wait before the next retry, if one is left.
+    pub(crate) fn next_retry(&self, retries_made: u32) -> Option<Duration> {
+        (retries_made < self.retries.unwrap_or(0)).then(|| self.retry_delay.unwrap_or(RETRY_DELAY))
+    }
+}
