@@ -13,6 +13,12 @@ pub fn name_of(path: &Path) -> String {
     if path == STANDARD_INPUT { "standard input".into() } else { path.display().to_string() }
 }
 
+/// The text of a message or of an event's data.
+pub fn read_payload(path: &Path) -> backshift::Result<String> {
+    let bytes = read_limited(path, backshift::Input::MAX_BYTES, "send the file's name in its place")?;
+    backshift::decode_payload(&name_of(path), &bytes)
+}
+
 /// Stops reading at the limit, since a pipe may never end.
 pub fn read_limited(path: &Path, limit: usize, help: &str) -> backshift::Result<Vec<u8>> {
     let (name, mut bytes) = (name_of(path), Vec::new());

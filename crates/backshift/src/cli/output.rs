@@ -31,18 +31,23 @@ impl Output {
 
 /// A result that exists nowhere else, so a full disk must not go unnoticed.
 pub fn print_bytes(bytes: &[u8]) -> backshift::Result<()> {
-    let mut out = io::stdout().lock();
-    let written = match out.is_terminal() {
-        true => writeln!(out, "{}", printable(String::from_utf8_lossy(bytes).replace("\r\n", "\n").trim_end())),
-        false => out.write_all(bytes),
-    };
-    match written.and_then(|()| out.flush()) {
+    match write_whole(bytes) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(super::refused(
             format!("the run is done, but its result cannot be written: {error}"),
             "make room for it; if the transform also writes to the database, that is committed",
         )),
         _ => Ok(()),
     }
+}
+
+/// Exactly these bytes, unless they go to a terminal.
+pub fn write_whole(bytes: &[u8]) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    let written = match out.is_terminal() {
+        true => writeln!(out, "{}", printable(String::from_utf8_lossy(bytes).replace("\r\n", "\n").trim_end())),
+        false => out.write_all(bytes),
+    };
+    written.and_then(|()| out.flush())
 }
 
 pub fn complain(text: &str) {

@@ -41,7 +41,7 @@ pub use explain::{Explanation, Tier};
 pub use ledger::{Ledger, Level, Line, Timing};
 pub use locations::Locations;
 pub use message::{Message, bind_field};
-pub use native::{Handle, Native, NativeError};
+pub use native::{Handle, Native, NativeError, type_of};
 pub use script::{COMMIT_WORK, COMMIT_WORK_HINT};
 pub use transform_data::{Output, TransformData, TransformStatus};
 pub use walk::MAX_CALL_DEPTH;

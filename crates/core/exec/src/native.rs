@@ -113,7 +113,8 @@ impl Handle<'_, '_> {
     }
 }
 
-fn type_of(value: &Value) -> Option<FieldType> {
+/// The type with which a value from Rust is bound. Text and null take the one that their place needs.
+pub fn type_of(value: &Value) -> Option<FieldType> {
     match value {
         Value::Bool(_) => Some(FieldType::Boolean),
         Value::Int(_) => Some(FieldType::Integer),

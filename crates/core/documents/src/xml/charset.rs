@@ -75,7 +75,7 @@ impl Charset {
 }
 
 /// The text of a document, by its byte order mark, else its declaration, else as UTF-8.
-pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let (encoding, mark) = match (Encoding::for_bom(bytes), bytes) {
         (Some(marked), _) => marked,
         (None, [b'<', 0, ..]) => (UTF_16LE, 0),

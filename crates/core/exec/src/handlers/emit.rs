@@ -10,10 +10,7 @@ use super::emission::Emitted;
 use super::template::Values;
 use super::{Caller, Outgoing, Submission, Targets};
 use crate::code::{EmitCall, Flow};
-use crate::{Cx, Error, Kind, Options, Result, Tier};
-
-/// Subscriptions that raise each other's events would otherwise never end.
-const MAX_NESTING: u32 = 16;
+use crate::{Cx, Error, Options, Result, Tier};
 
 impl Cx<'_> {
     pub(crate) fn emit(&mut self, call: &EmitCall) -> Result<Flow> {
@@ -81,11 +78,6 @@ impl Cx<'_> {
     }
 
     pub(crate) fn raise_event(&mut self, event: &str, key: &str, data: &str) -> Result<()> {
-        if self.options.nesting >= MAX_NESTING {
-            let error =
-                Error::new(Kind::Action, format!("events raise each other more than {MAX_NESTING} levels deep"));
-            return Err(error.with_hint(format!("give a subscription of `{event}` a `when`, or a phase from 100 on")));
-        }
         self.reach(|targets, caller| {
             let options = &Options { nesting: caller.options.nesting + 1, ..caller.options.clone() };
             targets.raise(Caller { options, ..caller }, event, key, data)

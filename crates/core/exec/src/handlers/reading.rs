@@ -75,6 +75,13 @@ pub struct Reading {
 }
 
 impl ReadDef {
+    /// One text field, which every message must have.
+    pub fn one_required(field: &str, path: Text) -> Self {
+        let name = Spanned { value: field.into(), span: path.span.clone() };
+        let options = PathDef { required: true, ..ScalarOrMap::Scalar(path).into() };
+        Self(Entries(vec![(name, ScalarOrMap::Map(options))]))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.0.is_empty()
     }

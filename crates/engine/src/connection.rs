@@ -1,0 +1,218 @@
+//! Sending, receiving and raising from the library, alone or in a transaction with the caller's own SQL.
+
+use std::sync::Arc;
+
+use backshift_db::{Db, ErrorKind, Row};
+use backshift_exec::handlers::Outgoing;
+use backshift_exec::{Options, type_of};
+use backshift_messaging::{Delivery, EventSummary, Raiser};
+use backshift_sql::script::{Verb, verb};
+use backshift_value::Value;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::engine::OnDifference;
+use crate::project::Project;
+use crate::targets::ProjectTargets;
+use crate::{Backshift, Error, Result, deployments};
+
+/// One connection to the database. Outside [`Connection::transaction`], each call commits by itself.
+pub struct Connection {
+    engine: Backshift,
+    pub(crate) db: Db,
+    project: Arc<Project>,
+    version: i64,
+    raiser: Option<Raiser>,
+    /// Inside [`Connection::transaction`], even if the database has since ended it.
+    is_grouping: bool,
+}
+
+/// A message that has been taken out of its queue.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Message {
+    pub id: i64,
+    pub payload: String,
+    pub priority: i64,
+    pub ordering_key: Option<String>,
+    pub correlation_id: Option<String>,
+    /// The event that a subscription made it from, and that event's key.
+    pub event: Option<String>,
+    pub key: Option<String>,
+    pub enqueued_at: Timestamp,
+}
+
+/// An event that has been raised.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Raised {
+    pub event: String,
+    pub key: String,
+    /// In the order of their phases.
+    pub subscriptions: Vec<Delivery>,
+}
+
+impl Backshift {
+    /// Opens a connection for queues and events. Keep it for as long as there is something to send.
+    pub fn connect(&self) -> Result<Connection> {
+        let (db, project, version) = self.open_deployed(self.load_sound()?, OnDifference::Warn)?;
+        Ok(Connection { engine: self.clone(), db, project, version, raiser: None, is_grouping: false })
+    }
+}
+
+impl Connection {
+    /// Gives the message's id, or nothing if the queue still has one with its de-duplication key.
+    pub fn send(&mut self, queue: &str, message: impl Into<Outgoing>) -> Result<Option<i64>> {
+        Ok(self.send_all(queue, vec![message.into()])?.pop().flatten())
+    }
+
+    /// Sends all or none.
+    pub fn send_all(&mut self, queue: &str, messages: Vec<Outgoing>) -> Result<Vec<Option<i64>>> {
+        let queue = self.queue_name(queue)?;
+        self.transaction(|this| Ok(backshift_messaging::send(&mut this.db, &queue, messages, 0)?))
+    }
+
+    /// Why a worker would keep this payload as failed: it is too long, or is not the queue's JSON or XML.
+    pub fn defect(&self, queue: &str, payload: &str) -> Option<String> {
+        self.project.messaging.defect(queue, payload)
+    }
+
+    /// Takes the next ready message, or the next with this correlation id. It does not wait for one.
+    pub fn receive(&mut self, queue: &str, correlation_id: Option<&str>) -> Result<Option<Message>> {
+        let queue = self.queue_name(queue)?;
+        let item = self.transaction(|this| {
+            backshift_messaging::receive(&mut this.db, &queue, correlation_id).map_err(Error::from)
+        })?;
+        let owned = |text: Option<Arc<str>>| text.map(|text| text.to_string());
+        Ok(item.map(|item| Message {
+            id: item.id,
+            payload: item.payload.to_string(),
+            priority: item.priority,
+            ordering_key: owned(item.ordering_key),
+            correlation_id: owned(item.correlation_id),
+            event: owned(item.event),
+            key: owned(item.key),
+            enqueued_at: item.enqueued_at,
+        }))
+    }
+
+    /// Runs the early subscriptions, and leaves the others to the workers. One that fails is no error.
+    pub fn raise(&mut self, event: &str, key: &str, data: &str) -> Result<Raised> {
+        self.transaction(|this| {
+            this.refresh()?;
+            let Self { engine, db, project, raiser, .. } = this;
+            let event = project.messaging.event_name(event).map_err(unknown)?;
+            let raiser = raiser.get_or_insert_with(|| {
+                let host = Arc::new(ProjectTargets { engine: engine.clone(), project: project.clone() });
+                Raiser::new(host, Options { nesting: 1, ..engine.exec_options(db, project) })
+            });
+            Ok(Raised { event: event.into(), key: key.into(), subscriptions: raiser.raise(db, event, key, data)? })
+        })
+    }
+
+    /// Every event, the engine's own too, with its subscriptions.
+    pub fn events(&mut self) -> Result<Vec<EventSummary>> {
+        self.refresh().map(|()| self.project.messaging.event_summaries())
+    }
+
+    /// Runs one statement, with `$1`, `$2` and so on and no meta-SQL. Gives the number of rows that it changed.
+    pub fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<u64> {
+        self.run(sql, parameters).map(|(count, _)| count)
+    }
+
+    /// The same, for a statement that returns rows.
+    pub fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
+        self.run(sql, parameters).map(|(_, rows)| rows)
+    }
+
+    /// Commits all that `work` does if it succeeds, and otherwise none of it. Inside another, it is a savepoint.
+    pub fn transaction<T, E: From<Error>>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
+        let is_outermost = !self.is_grouping;
+        self.begin()?;
+        let mut open = Open { connection: self, is_outermost, is_finished: false };
+        let value = work(open.connection)?;
+        Ok(open.commit().map(|()| value)?)
+    }
+
+    fn begin(&mut self) -> Result<()> {
+        if self.is_grouping {
+            self.require_transaction()?;
+            self.db.savepoint()?;
+        } else if let Err(error) = self.db.begin() {
+            if error.kind != ErrorKind::Disconnected {
+                return Err(error.into());
+            }
+            (self.db, self.raiser) = (self.db.another()?, None);
+            self.db.begin()?;
+        }
+        self.is_grouping = true;
+        Ok(())
+    }
+
+    /// SQLite ends it for `ON CONFLICT ROLLBACK`, and would then commit each later statement alone.
+    fn require_transaction(&self) -> Result<()> {
+        let ended = || backshift_exec::Error::fatal("the database rolled back the whole transaction").into();
+        self.db.in_transaction().then_some(()).ok_or_else(ended)
+    }
+
+    fn run(&mut self, sql: &str, parameters: &[Value]) -> Result<(u64, Vec<Row>)> {
+        if verb(sql, self.db.dialect()) == Verb::Transaction {
+            return Err(Error::invalid("SQL cannot begin or end a transaction here", "use `transaction`".to_owned()));
+        }
+        self.transaction(|Self { db, .. }| {
+            let statement = db.prepare(sql, &parameters.iter().map(type_of).collect::<Vec<_>>())?;
+            Ok(db.rows(&statement, parameters)?)
+        })
+    }
+
+    fn queue_name(&mut self, name: &str) -> Result<String> {
+        if self.project.messaging.queue_name(name).is_err() {
+            self.refresh()?;
+        }
+        self.project.messaging.queue_name(name).map(Into::into).map_err(unknown)
+    }
+
+    /// A connection that is kept for months must not pass over a subscription that has been deployed since.
+    fn refresh(&mut self) -> Result<()> {
+        if self.db.value("SELECT max(id) FROM backshift_deployments", &[])?.as_int() == Some(self.version) {
+            return Ok(());
+        }
+        if let Some(stored) = deployments::find(&mut self.db, None)? {
+            (self.project, self.version, self.raiser) = (stored.load(&mut self.db)?, stored.version, None);
+            self.db.configure(&self.engine.session(Some(&self.project.settings))?)?;
+        }
+        Ok(())
+    }
+}
+
+/// A transaction or a savepoint, which is undone unless it commits. A panic undoes it too.
+struct Open<'c> {
+    connection: &'c mut Connection,
+    is_outermost: bool,
+    is_finished: bool,
+}
+
+impl Open<'_> {
+    fn commit(&mut self) -> Result<()> {
+        self.connection.require_transaction()?;
+        if self.is_outermost { self.connection.db.commit() } else { self.connection.db.release() }?;
+        self.is_finished = true;
+        Ok(())
+    }
+}
+
+impl Drop for Open<'_> {
+    fn drop(&mut self) {
+        let Connection { db, is_grouping, .. } = self.connection;
+        if !self.is_finished && (self.is_outermost || db.undo().is_err()) {
+            // The first error is the one to report.
+            _ = db.rollback();
+        }
+        *is_grouping = !self.is_outermost;
+    }
+}
+
+fn unknown(error: backshift_exec::Error) -> Error {
+    let failure = error.into_failure();
+    Error::invalid(failure.message, failure.hint)
+}

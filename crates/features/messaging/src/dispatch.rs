@@ -1,0 +1,216 @@
+//! Taking an event to its subscriptions, phase by phase.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use backshift_db::Db;
+use backshift_exec::{Error, Failure, Kind, Options, Result};
+use backshift_work::items::{self, DEFAULT_PRIORITY, Direction, Item};
+use serde::Serialize;
+
+use crate::Host;
+use crate::event::{Event, Subscription};
+use crate::handlings::{Answer, Handlings, is_past};
+use crate::recipient::copy;
+
+/// Subscriptions that raise each other's events would otherwise never end.
+const MAX_DEPTH: u32 = 16;
+const MAX_KEY_CHARACTERS: usize = 500;
+
+/// What one subscription made of an event, by the time that raising it returned.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Delivery {
+    pub subscription: String,
+    pub phase: u32,
+    pub status: DeliveryStatus,
+    pub error: Option<Failure>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DeliveryStatus {
+    Done,
+    /// Its condition did not hold.
+    Skipped,
+    /// It was undone, and the event is kept for it alone.
+    Failed,
+    /// It is left to the workers.
+    Deferred,
+}
+
+impl Delivery {
+    fn new(subscription: &Subscription, answer: Option<Answer>) -> Self {
+        let (status, error) = match answer {
+            None => (DeliveryStatus::Deferred, None),
+            Some(Answer::Done) => (DeliveryStatus::Done, None),
+            Some(Answer::Skipped) => (DeliveryStatus::Skipped, None),
+            Some(Answer::Failed(error) | Answer::Malformed(error)) => {
+                (DeliveryStatus::Failed, Some(error.into_failure()))
+            }
+        };
+        Self { subscription: subscription.name().to_string(), phase: subscription.phase, status, error }
+    }
+}
+
+self_cell::self_cell! {
+    struct Linked {
+        owner: Arc<dyn Host>,
+        #[not_covariant]
+        dependent: Handlings,
+    }
+}
+
+/// Raises events on one connection, and keeps their subscriptions' prepared statements.
+pub struct Raiser(Linked);
+
+impl Raiser {
+    /// `options.nesting` is how many events deep its own are, from 1.
+    pub fn new(host: Arc<dyn Host>, options: Options) -> Self {
+        Self(Linked::new(host, |host| Handlings::new(&**host, options)))
+    }
+
+    /// In the caller's transaction. A subscription that fails is no error.
+    pub fn raise(&mut self, db: &mut Db, event: &str, key: &str, data: &str) -> Result<Vec<Delivery>> {
+        self.0.with_dependent_mut(|_, handlings| {
+            let event = handlings.host.messaging().event(event)?;
+            let (payload, key, depth) = (data.into(), Some(key.into()), handlings.options.nesting);
+            let items =
+                [event.occurrence(Item { payload, key, depth, priority: DEFAULT_PRIORITY, ..Item::default() })?];
+            let mut deliveries = Vec::new();
+            for subscription in event.early() {
+                deliveries.push(Delivery::new(
+                    subscription,
+                    handlings.offer(db, subscription, &items, None)?.pop().flatten(),
+                ));
+            }
+            defer(db, event, &items)?;
+            deliveries.extend(event.late().into_iter().map(|subscription| Delivery::new(subscription, None)));
+            Ok(deliveries)
+        })
+    }
+}
+
+impl Event {
+    /// The item as this event. What could not be kept for a retry is refused before any subscription runs.
+    pub(crate) fn occurrence(&self, item: Item) -> Result<Item> {
+        let (name, key, bytes) = (&self.name, item.key.as_deref().unwrap_or_default(), item.payload.len() as u64);
+        let (message, hint) = if item.depth > MAX_DEPTH {
+            let hint = format!("end the cycle with a `when` on a subscription that leads to `{name}`");
+            (format!("events raise each other more than {MAX_DEPTH} levels deep"), hint)
+        } else if bytes > self.channel.max_bytes {
+            let message =
+                format!("the data of `{name}` has {bytes} bytes, and the limit is {}", self.channel.max_bytes);
+            (message, "raise the event's `max_bytes`".into())
+        } else if key.chars().count() > MAX_KEY_CHARACTERS {
+            (
+                format!("the key of `{name}` has more than {MAX_KEY_CHARACTERS} characters"),
+                "put the rest in its data".into(),
+            )
+        } else if key.contains('\0') || item.payload.contains('\0') {
+            (format!("the key or the data of `{name}` has a NUL character"), "encode binary data, as in Base64".into())
+        } else {
+            return Ok(Item { event: Some(name.clone()), ..item });
+        };
+        Err(Error::new(Kind::Action, message).with_hint(hint))
+    }
+}
+
+impl<'h> Handlings<'h> {
+    /// Runs the early subscriptions and defers the rest. Says for how many of the first items it did so.
+    pub fn dispatch(
+        &mut self,
+        db: &mut Db,
+        event: &'h Event,
+        items: &[Item],
+        deadline: Option<Instant>,
+    ) -> Result<usize> {
+        let count = self.in_order(db, &event.early(), items, deadline)?;
+        defer(db, event, &items[..count]).map(|()| count)
+    }
+
+    /// The same for the deferred subscriptions. One that an operator has stopped gets the events for later.
+    pub fn resume(
+        &mut self,
+        db: &mut Db,
+        event: &'h Event,
+        items: &[Item],
+        deadline: Option<Instant>,
+    ) -> Result<usize> {
+        let (mut started, mut stopped) = (Vec::new(), Vec::new());
+        for subscription in event.late() {
+            let is_started = items::is_started(db, &subscription.recipient.channel.name, Direction::Dequeue)?;
+            if is_started { &mut started } else { &mut stopped }.push(subscription);
+        }
+        let count = self.in_order(db, &started, items, deadline)?;
+        leave_to(db, &stopped, &items[..count]).map(|()| count)
+    }
+
+    fn in_order(
+        &mut self,
+        db: &mut Db,
+        subscriptions: &[&'h Subscription],
+        items: &[Item],
+        deadline: Option<Instant>,
+    ) -> Result<usize> {
+        // A later phase must not see what an earlier one did for the next event, so only a lone one gets a batch.
+        let batches = subscriptions.len() <= 1 && items.iter().all(|item| item.ordering_key.is_none());
+        let mut count = 0;
+        for group in items.chunks(if batches { items.len().max(1) } else { 1 }) {
+            let mut reached = group.len();
+            for subscription in subscriptions {
+                reached = self.offer(db, subscription, group, deadline)?.len();
+            }
+            count += reached;
+            if is_past(deadline) {
+                break;
+            }
+        }
+        Ok(count)
+    }
+
+    /// A subscription's first attempt. What fails goes to its channel, and so does what has no answer yet.
+    fn offer(
+        &mut self,
+        db: &mut Db,
+        subscription: &'h Subscription,
+        items: &[Item],
+        deadline: Option<Instant>,
+    ) -> Result<Vec<Option<Answer>>> {
+        let recipient = &subscription.recipient;
+        if !self.can_run(recipient) || is_behind(db, subscription, items)? {
+            return leave_to(db, &[subscription], items).map(|()| vec![None; items.len()]);
+        }
+        let answers = self.run(db, recipient, items, deadline)?;
+        for (item, answer) in items.iter().zip(&answers) {
+            if let Answer::Failed(error) | Answer::Malformed(error) = answer {
+                items::forward_failed(db, &recipient.channel, copy(item), &answer.clone().into())?;
+                let warning = format!("warning: {} failed, and keeps the event: {error}", recipient.channel.name);
+                self.options.observer.warn(&warning);
+            }
+        }
+        Ok(answers.into_iter().map(Some).collect())
+    }
+}
+
+/// Whether the subscription still has an earlier event with the ordering key of this one.
+fn is_behind(db: &mut Db, subscription: &Subscription, items: &[Item]) -> Result<bool> {
+    let Some(key) = items.first().and_then(|item| item.ordering_key.as_deref()) else { return Ok(false) };
+    items::has_ordering_key(db, &subscription.recipient.channel.name, key)
+}
+
+/// Subscriptions of one phase have no order among them, so each can work through its own channel in batches.
+fn defer(db: &mut Db, event: &Event, items: &[Item]) -> Result<()> {
+    let late = event.late();
+    if late.windows(2).all(|pair| pair[0].phase == pair[1].phase) {
+        return leave_to(db, &late, items);
+    }
+    items::forward(db, &event.deferred_channel.name, &items.iter().map(copy).collect::<Vec<_>>())
+}
+
+fn leave_to(db: &mut Db, subscriptions: &[&Subscription], items: &[Item]) -> Result<()> {
+    if subscriptions.is_empty() {
+        return Ok(());
+    }
+    let copies: Vec<_> = items.iter().map(copy).collect();
+    subscriptions.iter().try_for_each(|each| items::forward(db, &each.recipient.channel.name, &copies))
+}

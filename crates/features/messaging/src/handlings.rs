@@ -1,0 +1,144 @@
+//! Running recipients' handlers on one connection.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::time::Instant;
+
+use backshift_db::Db;
+use backshift_exec::handlers::{HandlerSpec, Handling, Outcome};
+use backshift_exec::{Error, Kind, Options, Result};
+use backshift_work::items::{Disposition, Item};
+
+use crate::recipient::{Recipient, copy};
+use crate::{Messaging, queue};
+
+/// One version of a project, in a process that can run its handlers.
+pub trait Host: Send + Sync {
+    fn messaging(&self) -> &Messaging;
+    /// False where it needs a native handler that this process has not registered.
+    fn can_run(&self, spec: &HandlerSpec) -> bool;
+    fn prepare(&self, db: &mut Db, spec: &HandlerSpec, options: Options) -> Result<Box<dyn Handling + '_>>;
+}
+
+/// What a recipient made of one item.
+#[derive(Debug, Clone)]
+pub(crate) enum Answer {
+    Done,
+    /// Its condition did not hold.
+    Skipped,
+    Failed(Error),
+    Malformed(Error),
+}
+
+impl From<Answer> for Disposition {
+    fn from(answer: Answer) -> Self {
+        match answer {
+            Answer::Done | Answer::Skipped => Self::Done,
+            Answer::Failed(error) => Self::Failed(error),
+            Answer::Malformed(error) => Self::Rejected(error),
+        }
+    }
+}
+
+/// Each is linked when it is first needed.
+pub(crate) struct Handlings<'h> {
+    pub host: &'h dyn Host,
+    pub options: Options,
+    /// By the recipient's channel, and by the depth of events at which it runs.
+    linked: HashMap<(&'h str, u32), Box<dyn Handling + 'h>>,
+    runnable: HashMap<&'h str, bool>,
+}
+
+impl<'h> Handlings<'h> {
+    pub fn new(host: &'h dyn Host, options: Options) -> Self {
+        Self { host, options, linked: HashMap::new(), runnable: HashMap::new() }
+    }
+
+    pub fn can_run(&mut self, recipient: &'h Recipient) -> bool {
+        *self.runnable.entry(&recipient.channel.name).or_insert_with(|| self.host.can_run(&recipient.spec))
+    }
+
+    /// Past the deadline it answers only for the first items, at least one.
+    pub fn run(
+        &mut self,
+        db: &mut Db,
+        recipient: &'h Recipient,
+        items: &[Item],
+        deadline: Option<Instant>,
+    ) -> Result<Vec<Answer>> {
+        let mut answers = Vec::with_capacity(items.len());
+        for alike in items.chunk_by(|one, other| one.depth == other.depth) {
+            let wanted = answers.len() + alike.len();
+            self.run_alike(db, recipient, alike, deadline, &mut answers)?;
+            if answers.len() < wanted || is_past(deadline) {
+                break;
+            }
+        }
+        if let Some(queue) = &recipient.passes_to {
+            pass_on(db, queue, items, &mut answers)?;
+        }
+        Ok(answers)
+    }
+
+    /// The items have one depth.
+    fn run_alike(
+        &mut self,
+        db: &mut Db,
+        recipient: &'h Recipient,
+        items: &[Item],
+        deadline: Option<Instant>,
+        answers: &mut Vec<Answer>,
+    ) -> Result<()> {
+        let nesting = items.first().map_or(0, |item| item.depth);
+        let handling = match self.linked.entry((&recipient.channel.name, nesting)) {
+            Entry::Occupied(linked) => linked.into_mut(),
+            Entry::Vacant(place) => {
+                match self.host.prepare(db, &recipient.spec, Options { nesting, ..self.options.clone() }) {
+                    Ok(handling) => place.insert(handling),
+                    Err(error) if error.kind != Kind::Fatal => return Err(error),
+                    Err(error) => {
+                        answers.extend(items.iter().map(|_| Answer::Failed(error.clone())));
+                        return Ok(());
+                    }
+                }
+            }
+        };
+        let wanted = recipient.wanted(|field| handling.may_read(field));
+        let mut states = Vec::with_capacity(items.len());
+        let defects: Vec<_> =
+            items.iter().map(|item| recipient.state(item, &wanted).map(|state| states.push(state)).err()).collect();
+        let outcomes = if states.is_empty() { Vec::new() } else { handling.run(db, &states, deadline)? };
+        let mut outcomes = outcomes.into_iter().map(|outcome| match outcome {
+            Outcome::Done => Answer::Done,
+            Outcome::Skipped => Answer::Skipped,
+            Outcome::Failed(error) => Answer::Failed(error),
+        });
+        answers
+            .extend(defects.into_iter().map_while(|defect| defect.map(Answer::Malformed).or_else(|| outcomes.next())));
+        Ok(())
+    }
+}
+
+pub(crate) fn is_past(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|end| Instant::now() >= end)
+}
+
+/// Sends the items that are done to the queue. If that is stopped, they have failed.
+fn pass_on(db: &mut Db, queue: &str, items: &[Item], answers: &mut [Answer]) -> Result<()> {
+    let (done, copies): (Vec<_>, Vec<_>) = (answers.iter_mut().zip(items))
+        .filter(|(answer, _)| matches!(answer, Answer::Done))
+        .map(|(answer, item)| (answer, copy(item)))
+        .unzip();
+    if copies.is_empty() {
+        return Ok(());
+    }
+    db.savepoint()?;
+    match queue::pass_on(db, queue, &copies) {
+        Ok(()) => Ok(db.release()?),
+        Err(error) if error.kind == Kind::Action => {
+            done.into_iter().for_each(|answer| *answer = Answer::Failed(error.clone()));
+            Ok(db.undo()?)
+        }
+        Err(error) => Err(error),
+    }
+}
