@@ -38,6 +38,8 @@ pages! {
     programs: "docs/programs.md",
     projects: "docs/projects.md",
     psae: "docs/psae.md",
+    queues: "docs/queues.md",
+    events: "docs/events.md",
     records: "docs/records.md",
     runs: "docs/runs.md",
     transforms: "docs/transforms.md",
@@ -123,12 +125,11 @@ fn run_example(project: &Project, example: &str) -> Result<(), String> {
     Err(format!("$ {command}\n--- the page shows\n{shown}\n--- it printed, with {}\n{printed}", output.status))
 }
 
-/// Splits at spaces, except within double quotes.
+/// Splits at spaces, except within single or double quotes.
 fn arguments(command: &str) -> Vec<&str> {
-    let parts = command.split('"').enumerate();
-    parts
-        .flat_map(|(index, part)| if index % 2 == 1 { vec![part] } else { part.split_whitespace().collect() })
-        .collect()
+    let Some(start) = command.find(['"', '\'']) else { return command.split_whitespace().collect() };
+    let (quoted, rest) = command[start + 1..].split_once(&command[start..=start]).expect("the quote is closed");
+    command[..start].split_whitespace().chain([quoted]).chain(arguments(rest)).collect()
 }
 
 /// The lines with single spaces, and without moments and durations.
