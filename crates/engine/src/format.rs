@@ -1,9 +1,16 @@
 //! The engine's own tables, and their format's version.
 
-use backshift_db::Db;
+use std::time::Duration;
+
+use backshift_db::{Db, Settings};
+use backshift_exec::Kind;
 use backshift_sql::TableName;
 
 use crate::{Error, Result};
+
+/// An `ALTER` that waits for a lock makes live runs wait behind it, so it gives way and tries again.
+const LONGEST_LOCK_WAIT: Duration = Duration::from_secs(3);
+const ATTEMPTS: u32 = 10;
 
 /// Each entry takes the tables from one version to the next. An entry that has been released never changes.
 const MIGRATIONS: [&[&str]; 2] = [FORMAT_1, FORMAT_2];
@@ -47,8 +54,35 @@ fn version(db: &mut Db) -> Result<usize> {
     Ok(version)
 }
 
+/// Outside a transaction it also brings tables of an older format up to date.
 pub(crate) fn has_tables(db: &mut Db) -> Result<bool> {
-    Ok(version(db)? > 0)
+    let version = version(db)?;
+    if (1..MIGRATIONS.len()).contains(&version) && !db.in_transaction() {
+        upgrade(db, version)?;
+    }
+    Ok(version > 0)
+}
+
+/// Of several processes that start at once, one migrates and the others wait for it.
+fn upgrade(db: &mut Db, from: usize) -> Result<()> {
+    // The engine's tables go where the URL alone leads.
+    let settings = db.settings().clone();
+    db.configure(&Settings { search_path: Vec::new(), ..settings.clone() })?;
+    let attempt =
+        |db: &mut Db| db.transaction(|db| db.serialize("deploy").map_err(Error::from).and_then(|()| migrate(db)));
+    let mut outcome = attempt(db);
+    for _ in 1..ATTEMPTS {
+        if !matches!(&outcome, Err(Error::Failed(failure)) if matches!(failure.kind, Kind::Conflict | Kind::Action)) {
+            break;
+        }
+        outcome = attempt(db);
+    }
+    if let Err(Error::Failed(failure)) = &mut outcome {
+        failure.message = format!("{} could not be upgraded from format {from}: {}", db.address(), failure.message);
+        failure.hint =
+            Some("nothing was changed; run `backshift status` as the role that owns backshift's tables".into());
+    }
+    outcome.and_then(|()| Ok(db.configure(&settings)?))
 }
 
 /// In the caller's transaction, which must exclude other deployments.
@@ -56,7 +90,9 @@ pub(crate) fn migrate(db: &mut Db) -> Result<()> {
     db.forget_catalog();
     let from = version(db)?;
     for (ddl, reached) in MIGRATIONS.iter().zip(1_i64..).skip(from) {
+        db.limit_lock_waits(LONGEST_LOCK_WAIT)?;
         db.create_engine_tables(&ddl.concat())?;
+        db.limit_lock_waits(Duration::ZERO)?;
         db.execute("UPDATE backshift_format SET version = $1", &[reached.into()])?;
     }
     Ok(())

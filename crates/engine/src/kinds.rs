@@ -34,6 +34,8 @@ pub(crate) struct ProjectDef {
     pub locations: Entries<Spanned<String>>,
     /// The SMTP server for the action `mail`.
     pub mail: Option<MailSettingsDef>,
+    /// How long servers keep finished runs, their logs and schedules' history. By default, `100d`.
+    pub retention: Option<backshift_definitions::Duration>,
     /// Patterns of files and folders that hold no definitions.
     #[serde(default)]
     pub exclude: OneOrMany<Spanned<String>>,

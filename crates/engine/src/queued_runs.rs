@@ -119,7 +119,7 @@ impl QueuedRuns {
 
     fn outlook(&self, db: &mut Db, only: &Only) -> backshift_exec::Result<Outlook> {
         queued::outlook(db, Foreman::SERVERS, &mut |db, entry| {
-            let is_wanted = [&entry.name, &entry.root].into_iter().chain(&entry.schedule).any(|name| only.takes(name));
+            let is_wanted = only.takes_run(&entry.name, Some(entry));
             Ok(is_wanted && self.is_equipped(db, &entry.name) && self.deployed.has_awaited_file(db, entry)?)
         })
     }

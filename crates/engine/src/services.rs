@@ -45,9 +45,11 @@ impl Deployed {
             duties: vec![
                 // Short work at set times.
                 Box::new(crate::schedules::Scheduling(self.clone())),
+                Box::new(crate::serve::retention::Retention::new(self)),
             ],
             run_sources: vec![
                 // Runs that wait for a worker.
+                Box::new(crate::serve::abandoned::AbandonedRuns::new(self)),
                 Box::new(crate::queued_runs::QueuedRuns::new(self)),
             ],
         }

@@ -3,6 +3,7 @@
 mod commands;
 mod input;
 mod output;
+mod server_log;
 mod terminal;
 
 use std::ffi::OsString;

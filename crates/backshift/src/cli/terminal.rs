@@ -31,6 +31,17 @@ impl Terminal {
         }
     }
 
+    pub fn stop_on_signals(&self) {
+        // Each step of a job starts too, and a second pair of handlers would take the first signal for the second.
+        self.signals.get_or_init(|| {
+            for signal in [SIGINT, SIGTERM] {
+                // The second signal ends the process at once. That is safe too, only less tidy.
+                _ = flag::register_conditional_shutdown(signal, super::FAILED.into(), self.stop.clone());
+                _ = flag::register(signal, self.stop.clone());
+            }
+        });
+    }
+
     pub fn finish(&self) {
         self.bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
     }
@@ -49,14 +60,7 @@ fn style(template: &str) -> ProgressStyle {
 impl Observer for Terminal {
     /// Until now a signal could simply end the process, since nothing was under way.
     fn started(&self, run: i64) {
-        // Each step of a job starts too, and a second pair of handlers would take the first signal for the second.
-        self.signals.get_or_init(|| {
-            for signal in [SIGINT, SIGTERM] {
-                // The second signal ends the process at once. That is safe too, only less tidy.
-                _ = flag::register_conditional_shutdown(signal, super::FAILED.into(), self.stop.clone());
-                _ = flag::register(signal, self.stop.clone());
-            }
-        });
+        self.stop_on_signals();
         if std::io::stderr().is_terminal() {
             let bar = ProgressBar::no_length()
                 .with_prefix(format!("run {run}"))

@@ -10,6 +10,7 @@ mod facts;
 mod key_set;
 mod postgres;
 mod schema;
+mod snapshot;
 mod sqlite;
 
 pub use address::Address;
@@ -19,3 +20,4 @@ pub use error::{Error, ErrorKind, Result};
 pub use facts::{Equality, Event, ForeignKey, Purity, TableFacts};
 pub use key_set::KeySet;
 pub use schema::ColumnSpec;
+pub use snapshot::Snapshot;

@@ -9,7 +9,7 @@ use crate::queued::{self, Deadline, jobs};
 use crate::{Instance, Request, Run, Runnable, Status, log, store};
 
 /// How long a killed owner's connection can take to be noticed.
-const DEATH_NOTICED_WITHIN: Duration = Duration::from_millis(1200);
+pub(crate) const DEATH_NOTICED_WITHIN: Duration = Duration::from_millis(1200);
 
 /// The right to do a run's remaining work, for as long as the connection that took it is open.
 pub struct Claim {

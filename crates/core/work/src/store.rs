@@ -59,7 +59,7 @@ pub const TABLES: &str = "
     CREATE INDEX backshift_run_log_by_run ON backshift_run_log (run, id);";
 
 pub(crate) const HEARTBEAT: SignedDuration = SignedDuration::from_secs(5);
-const LEASE: SignedDuration = SignedDuration::from_secs(30);
+pub(crate) const LEASE: SignedDuration = SignedDuration::from_secs(30);
 // A failover can swallow a few heartbeats. That must not cost a healthy worker its run.
 const _: () = assert!(LEASE.as_secs() >= 4 * HEARTBEAT.as_secs());
 
@@ -135,15 +135,34 @@ pub(crate) fn observe(db: &mut Db, rest: &str, parameters: &[Value]) -> Result<V
     Ok(runs)
 }
 
-fn is_alive(db: &mut Db, token: Token) -> Result<bool> {
+pub(crate) fn is_alive(db: &mut Db, token: Token) -> Result<bool> {
     if token == Foreman::SERVERS.0 {
         return Ok(true);
     }
-    if !db.is_held(token)? {
-        return Ok(false);
+    if !db.needs_leases() {
+        return Ok(db.is_held(token)?);
     }
-    let lease = "SELECT expires_at FROM backshift_leases WHERE token = $1";
-    Ok(!db.needs_leases() || timestamp(&db.value(lease, &[token.0.into()])?).is_some_and(|expiry| expiry > db.now()))
+    let Some(lease) = lease(db, token)? else { return Ok(false) };
+    Ok(lease.expires_at > db.now() && (lease.is_pooled || db.is_held(token)?))
+}
+
+pub(crate) struct Lease {
+    expires_at: Timestamp,
+    /// Its holder is behind a pooler, and so has no lock between its transactions.
+    pub is_pooled: bool,
+}
+
+impl Lease {
+    pub fn renewed_at(&self) -> Timestamp {
+        self.expires_at.checked_sub(LEASE).unwrap_or(self.expires_at)
+    }
+}
+
+pub(crate) fn lease(db: &mut Db, token: Token) -> Result<Option<Lease>> {
+    // `check` reads a database of format 1 as it is, without the last column.
+    let row = db.query("SELECT * FROM backshift_leases WHERE token = $1", &[token.0.into()])?.concat();
+    let is_pooled = row.get(2).is_some_and(Value::is_true);
+    Ok(row.get(1).and_then(timestamp).map(|expires_at| Lease { expires_at, is_pooled }))
 }
 
 pub fn load(db: &mut Db, id: i64) -> Result<Option<Run>> {
@@ -287,7 +306,7 @@ pub(crate) fn save_checkpoint(
         (rows_done as i64).into(),
         timings.as_ref().map(json).transpose()?.into(),
     ];
-    update_own(db, id, token, "checkpoint = $3, rows_done = $4, timings = coalesce($5, timings)", values)
+    update_own(db, id, token, "checkpoint = $3, rows_done = $4, deaths = 0, timings = coalesce($5, timings)", values)
 }
 
 pub(crate) struct Ending<'a> {

@@ -14,8 +14,10 @@ mod run;
 mod runs;
 mod schedule;
 mod schema;
+mod serve;
 mod show;
 mod sql;
+mod status;
 mod submit;
 
 use std::process::ExitCode;
@@ -49,6 +51,10 @@ pub(super) enum Command {
     Schedule(schedule::Command),
     /// Run or restart a program with the flags of Application Engine's `psae`
     Psae(psae::Arguments),
+    /// Handle messages and events, deliver mail and HTTP, fire schedules and execute queued runs
+    Serve(serve::Arguments),
+    /// Show the servers, the backlogs and what needs an operator; exit 1 if anything does
+    Status,
     /// List runs, newest first
     Runs(runs::Arguments),
     /// Show a run with its timings and its log
@@ -81,6 +87,8 @@ impl Command {
             Self::Release(arguments) => hold::release(context, &arguments),
             Self::Schedule(command) => schedule::run(context, command),
             Self::Psae(arguments) => psae::run(context, arguments),
+            Self::Serve(arguments) => serve::run(context, arguments),
+            Self::Status => status::run(context),
             Self::Runs(arguments) => runs::run(context, arguments),
             Self::Show(arguments) => show::run(context, &arguments),
             Self::Queue(command) => queue::run(context, command),

@@ -17,7 +17,7 @@ impl Foreman {
     /// They also take every run that belongs to no job. Their jobs have no owner that could die.
     pub const SERVERS: Self = Self(Token(0));
 
-    pub(super) fn is_in_charge_of(self, entry: &Entry) -> bool {
+    pub fn is_in_charge_of(self, entry: &Entry) -> bool {
         if entry.job.is_some() { entry.foreman == Some(self.0) } else { self == Self::SERVERS }
     }
 }

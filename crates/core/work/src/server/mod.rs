@@ -1,14 +1,32 @@
 //! A server: threads that do whatever is due, with nothing but the database between them and other servers.
+//!
+//! The listener hears of new work, the dispatcher asks what is due and does the duties, and workers take turns at it.
+//! Invariant: nothing that they remember is needed for safety. Losing any of it only delays work.
 
+mod board;
+mod dispatcher;
+pub mod history;
+mod hub;
+mod listener;
+mod note;
 mod only;
 mod ports;
+mod presence;
+pub mod recovery;
+mod roster;
+mod serve;
+mod worker;
 
 use backshift_db::Db;
 use backshift_exec::Result;
 
 use crate::items::WAKE_CHANNEL;
+pub use board::Lane;
+pub use note::{Note, Vitals};
 pub use only::Only;
 pub use ports::{Attendance, ClaimedRun, Duty, Execute, RunSource, Service, Services, Tick, Worker};
+pub use presence::{Presence, servers};
+pub use serve::{Config, Generation, Host, Probe, Server};
 
 /// A `pooled` lease is its holder's only sign of life. `deaths` counts a run's owners since its last commit.
 pub const TABLES: &str = "

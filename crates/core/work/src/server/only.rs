@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::queued::Entry;
+
 /// The names given with `--only`. With none, a server takes everything.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -20,6 +22,12 @@ impl Only {
     /// Whether it takes the program, job or schedule of this name.
     pub fn takes(&self, name: &str) -> bool {
         self.0.is_empty() || self.0.contains(&name.to_uppercase())
+    }
+
+    /// A queued run also goes by the names of its job and its schedule.
+    pub fn takes_run(&self, name: &str, entry: Option<&Entry>) -> bool {
+        self.takes(name)
+            || entry.is_some_and(|entry| entry.schedule.iter().chain([&entry.root]).any(|name| self.takes(name)))
     }
 
     pub fn takes_channel(&self, channel: &str) -> bool {

@@ -1,0 +1,186 @@
+//! Whose turn it is. A post is a channel or a source of runs; this knows neither threads nor databases.
+
+use std::time::{Duration, Instant};
+
+const FIRST_REST: Duration = Duration::from_millis(50);
+const LONGEST_REST: Duration = Duration::from_secs(1);
+
+/// Each kind of work has threads of its own, so a long run or a slow endpoint holds up no queue.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lane {
+    Queues,
+    Outbox,
+    Runs,
+}
+
+impl Lane {
+    pub const ALL: [Self; 3] = [Self::Queues, Self::Outbox, Self::Runs];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Queues => "queues",
+            Self::Outbox => "outbox",
+            Self::Runs => "runs",
+        }
+    }
+}
+
+/// What a turn showed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Found {
+    /// There is enough for any number of threads.
+    Plenty,
+    /// There was work, and one more look may be enough.
+    Some,
+    Nothing,
+    Trouble,
+}
+
+#[derive(Debug, Clone)]
+struct Post {
+    lane: Lane,
+    /// Work has come that no turn can have seen yet.
+    is_woken: bool,
+    has_plenty: bool,
+    /// The last turn that ended found work.
+    had_work: bool,
+    threads: usize,
+    last_turn: u64,
+    /// In a row.
+    troubles: u32,
+    rests_until: Option<Instant>,
+}
+
+impl Post {
+    fn is_wanted(&self) -> bool {
+        self.is_woken || self.has_plenty
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Board {
+    posts: Vec<Post>,
+    turns: u64,
+}
+
+/// How long to wait after so many failures in a row.
+pub(super) fn rest(troubles: u32) -> Duration {
+    (FIRST_REST * (1 << troubles.saturating_sub(1).min(16))).min(LONGEST_REST)
+}
+
+impl Board {
+    pub fn new(lanes: impl IntoIterator<Item = Lane>) -> Self {
+        let post = |lane| Post {
+            lane,
+            is_woken: false,
+            has_plenty: false,
+            had_work: false,
+            threads: 0,
+            last_turn: 0,
+            troubles: 0,
+            rests_until: None,
+        };
+        Self { posts: lanes.into_iter().map(post).collect(), turns: 0 }
+    }
+
+    pub fn wake(&mut self, post: usize) {
+        self.posts[post].is_woken = true;
+    }
+
+    /// The post with the fewest threads, and of those the one that has waited longest.
+    pub fn next(&self, lane: Lane, now: Instant) -> Option<usize> {
+        let is_ready =
+            |post: &Post| post.lane == lane && post.is_wanted() && post.rests_until.is_none_or(|end| end <= now);
+        let ready = self.posts.iter().enumerate().filter(|(_, post)| is_ready(post));
+        ready.min_by_key(|(_, post)| (post.threads, post.last_turn)).map(|(index, _)| index)
+    }
+
+    pub fn take(&mut self, lane: Lane, now: Instant) -> Option<usize> {
+        let index = self.next(lane, now)?;
+        self.turns += 1;
+        let post = &mut self.posts[index];
+        (post.is_woken, post.last_turn) = (false, self.turns);
+        post.threads += 1;
+        Some(index)
+    }
+
+    pub fn finish(&mut self, post: usize, found: Found, now: Instant) {
+        let post = &mut self.posts[post];
+        post.threads -= 1;
+        post.has_plenty = found == Found::Plenty || (found == Found::Some && post.had_work);
+        post.had_work = matches!(found, Found::Some | Found::Plenty);
+        post.is_woken |= matches!(found, Found::Some | Found::Trouble);
+        post.troubles = if found == Found::Trouble { post.troubles.saturating_add(1) } else { 0 };
+        post.rests_until = (found == Found::Trouble).then(|| now + rest(post.troubles));
+    }
+
+    pub fn troubles(&self, post: usize) -> u32 {
+        self.posts[post].troubles
+    }
+
+    pub fn end_of_next_rest(&self, now: Instant) -> Option<Instant> {
+        self.posts.iter().filter_map(|post| post.rests_until).filter(|end| *end > now).min()
+    }
+
+    /// Whether any post that has had fewer than `patience` troubles in a row wants a turn.
+    pub fn is_wanted(&self, patience: u32) -> bool {
+        self.posts.iter().any(|post| post.is_wanted() && post.troubles < patience)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_busy_post_takes_turns_with_the_others() {
+        let (mut board, now) = (Board::new([Lane::Queues; 3]), Instant::now());
+        (0..3).for_each(|post| board.wake(post));
+        let mut turn = |_| {
+            let post = board.take(Lane::Queues, now).unwrap();
+            board.finish(post, if post == 1 { Found::Nothing } else { Found::Plenty }, now);
+            post
+        };
+        assert_eq!((0..7).map(&mut turn).collect::<Vec<_>>(), [0, 1, 2, 0, 2, 0, 2]);
+    }
+
+    #[test]
+    fn a_free_thread_goes_where_there_are_fewest() {
+        let (mut board, now) = (Board::new([Lane::Queues, Lane::Queues, Lane::Runs]), Instant::now());
+        board.wake(0);
+        board.take(Lane::Queues, now);
+        board.finish(0, Found::Plenty, now);
+        assert_eq!([(); 2].map(|()| board.take(Lane::Queues, now)), [Some(0); 2]);
+        for _ in 0..2 {
+            board.wake(1);
+            assert_eq!(board.take(Lane::Queues, now), Some(1));
+        }
+        assert_eq!(board.take(Lane::Runs, now), None);
+    }
+
+    #[test]
+    fn work_that_comes_during_a_turn_gets_another() {
+        let (mut board, now) = (Board::new([Lane::Outbox]), Instant::now());
+        board.wake(0);
+        board.take(Lane::Outbox, now);
+        board.wake(0);
+        board.finish(0, Found::Nothing, now);
+        assert_eq!(board.take(Lane::Outbox, now), Some(0));
+        board.finish(0, Found::Nothing, now);
+        assert!(!board.is_wanted(u32::MAX));
+    }
+
+    #[test]
+    fn a_post_in_trouble_rests_for_longer_each_time() {
+        let (mut board, mut now) = (Board::new([Lane::Queues]), Instant::now());
+        board.wake(0);
+        for millis in [50, 100, 200] {
+            assert_eq!(board.take(Lane::Queues, now), Some(0));
+            board.finish(0, Found::Trouble, now);
+            assert_eq!(board.next(Lane::Queues, now), None);
+            assert_eq!(board.end_of_next_rest(now), Some(now + Duration::from_millis(millis)));
+            now += Duration::from_millis(millis);
+        }
+        assert_eq!(rest(u32::MAX), LONGEST_REST);
+    }
+}

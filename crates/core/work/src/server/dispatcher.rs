@@ -1,0 +1,238 @@
+//! The thread that finds out what is due. It does the duties itself, and leaves all else to workers.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use backshift_db::Db;
+use backshift_exec::{Error, Kind, Result};
+
+use super::board::rest;
+use super::hub::{DATABASE, DEPLOYMENT, Hub, SHORTEST_POLL, contained, instant, is_general, wait};
+use super::roster::{Post, Roster};
+use super::{Note, presence};
+use crate::items;
+
+/// The safety net for a wake-up that was lost.
+const POLL: Duration = Duration::from_secs(1);
+/// Behind a pooler there are no wake-ups.
+const POOLED_POLL: Duration = Duration::from_millis(200);
+/// Rounds take at most a fifth of the time, however often they are asked for.
+const REST_FACTOR: u32 = 4;
+
+/// After so many failures in a row, `--until-idle` stops waiting for that work.
+const PATIENCE: u32 = 10;
+/// Long enough for a database to restart or fail over.
+const PATIENCE_WITH_DATABASE: Duration = Duration::from_secs(120);
+/// On SQLite a brief `--until-idle` does not register, so that with nothing to do it needs no write lock.
+const BRIEF: Duration = Duration::from_secs(1);
+
+pub(super) struct Dispatcher<'a> {
+    hub: &'a Arc<Hub>,
+    started: Instant,
+    is_registered: bool,
+    next_round: Instant,
+    /// Since when it has not been able to look, and how often it has tried.
+    outage: Option<(Instant, u32)>,
+}
+
+/// The state of things when a survey began.
+struct Call {
+    roster: Arc<Roster>,
+    is_round: bool,
+    doubts: u64,
+    /// Missing if any thread was at work.
+    movements: Option<u64>,
+}
+
+impl<'a> Dispatcher<'a> {
+    pub fn new(hub: &'a Arc<Hub>) -> Self {
+        Self { hub, started: Instant::now(), is_registered: false, next_round: Instant::now(), outage: None }
+    }
+
+    /// Until the server is stopped, or is idle if that was asked for.
+    pub fn run(&mut self, connection: &mut Option<Db>) -> Result<()> {
+        let hub = self.hub;
+        while let Some(call) = self.next_call() {
+            let surveyed = contained(|| {
+                let db = match connection {
+                    Some(db) => db,
+                    None => connection.insert(hub.connect(&call.roster.generation).and_then(|db| hub.stand_for(db))?),
+                };
+                self.survey(db, &call)
+            });
+            match surveyed {
+                Ok(true) if hub.config.until_idle => return self.verdict(),
+                Ok(_) => {
+                    self.outage = None;
+                    [DATABASE, DEPLOYMENT].into_iter().for_each(|subject| hub.absolve(subject));
+                }
+                Err(error) => {
+                    (*connection, self.is_registered) = (None, false);
+                    self.endure(error)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn sign_off(&self, db: &mut Db) {
+        if self.is_registered {
+            // If this fails, the server counts as gone all the same, and another one removes its row.
+            _ = db.transaction(|db| presence::forget(db, self.hub.token));
+        }
+    }
+
+    fn next_call(&self) -> Option<Call> {
+        let mut state = self.hub.state();
+        while !state.is_closing {
+            let now = Instant::now();
+            let round_at = state.round_at.max(self.next_round);
+            let at = state.look_at.min(round_at);
+            if at > now {
+                state = wait(&self.hub.dispatcher, state, at - now);
+                continue;
+            }
+            let is_round = round_at <= now;
+            state.look_at = now + POLL;
+            state.round_at = if is_round { now + POLL } else { state.round_at };
+            state.has_progressed = false;
+            let movements = (!state.is_at_work()).then_some(state.movements);
+            return Some(Call { roster: state.roster.clone(), is_round, doubts: state.doubts, movements });
+        }
+        None
+    }
+
+    /// Says whether nothing is left to do.
+    fn survey(&mut self, db: &mut Db, call: &Call) -> Result<bool> {
+        let hub = self.hub;
+        // In this order, so that an item which was sent after a deployment is never given to the one before.
+        let due = items::due(db)?;
+        if let Some(generation) = hub.host.newer(db, call.roster.generation.version)? {
+            db.configure(&generation.settings)?;
+            let (deployment, roster) = (generation.version, Roster::new(generation, &hub.config.presence.only));
+            let mut state = hub.state();
+            state.switch_to(roster);
+            hub.hurry(&mut state, Instant::now(), true);
+            drop(state);
+            hub.lanes.iter().for_each(|lane| lane.notify_all());
+            self.is_registered = false;
+            hub.tell(Note::Deployed { deployment });
+            return Ok(false);
+        }
+        let (mut state, now) = (hub.state(), db.now());
+        state.doubts -= call.doubts;
+        let mut is_idle = call.is_round;
+        for due in due {
+            let Some(Some(post)) = call.roster.post_of(&due.channel) else { continue };
+            is_idle &= !due.has_work || state.board.troubles(post) >= PATIENCE;
+            if due.at <= now {
+                state.board.wake(post);
+            } else {
+                state.look_at = state.look_at.min(instant(db, due.at));
+            }
+        }
+        // Senders that commit together share one wake-up, so soon after any work there may be more.
+        let slowest = if db.is_pooled() { POOLED_POLL } else { POLL };
+        let again = Instant::now() + state.stirred_at.elapsed().clamp(SHORTEST_POLL, slowest);
+        state.look_at =
+            state.look_at.min(state.board.end_of_next_rest(Instant::now()).map_or(again, |end| end.min(again)));
+        hub.summon_all(&mut state);
+        drop(state);
+
+        if !self.is_registered && (!hub.config.until_idle || db.needs_leases() || self.started.elapsed() > BRIEF) {
+            presence::register(db, hub.token, &hub.presence())?;
+            self.is_registered = true;
+        }
+        if call.is_round {
+            let started = Instant::now();
+            is_idle &= self.do_duties(db, &call.roster)? & self.look_for_runs(db, &call.roster)?;
+            if !hub.config.until_idle {
+                self.next_round = Instant::now() + (started.elapsed() * REST_FACTOR).min(POLL / 4);
+            }
+        }
+        let state = hub.state();
+        Ok(is_idle && call.movements == Some(state.movements) && !state.board.is_wanted(PATIENCE))
+    }
+
+    /// Says whether none had anything to do.
+    fn do_duties(&self, db: &mut Db, roster: &Roster) -> Result<bool> {
+        let (hub, mut is_idle) = (self.hub, true);
+        for duty in roster.generation.services.duties.iter().take_while(|_| !hub.is_ending()) {
+            let ticked = contained(|| duty.tick(db, &hub.config.presence.only));
+            let Some(tick) = self.tolerate(db, duty.subject(), ticked)? else { continue };
+            is_idle &= !tick.worked;
+            let next = tick.next.map(|at| instant(db, at));
+            next.into_iter().chain(tick.worked.then(Instant::now)).for_each(|at| hub.hurry(&mut hub.state(), at, true));
+        }
+        Ok(is_idle)
+    }
+
+    /// Says whether no run is due, and none may turn out to be.
+    fn look_for_runs(&self, db: &mut Db, roster: &Roster) -> Result<bool> {
+        let (hub, mut is_idle) = (self.hub, true);
+        for (index, post) in roster.posts.iter().enumerate() {
+            let Post::Runs { source } = post else { continue };
+            let (source, only) = (&roster.generation.services.run_sources[*source], &hub.config.presence.only);
+            let asked = contained(|| Ok((source.due(db, only)?, source.is_undecided())));
+            let Some((due, is_undecided)) = self.tolerate(db, "looking for runs", asked)? else { continue };
+            is_idle &= !is_undecided;
+            let mut state = hub.state();
+            match due {
+                Some(at) if at <= db.now() => {
+                    state.board.wake(index);
+                    hub.summon(&mut state, post.lane());
+                    is_idle &= state.board.troubles(index) >= PATIENCE;
+                }
+                Some(at) => hub.hurry(&mut state, instant(db, at), true),
+                None => {}
+            }
+        }
+        Ok(is_idle)
+    }
+
+    /// One part's failure stops no other part, unless it is the connection's.
+    fn tolerate<T>(&self, db: &mut Db, subject: &str, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Ok(value) => {
+                self.hub.absolve(subject);
+                Ok(Some(value))
+            }
+            Err(error) if matches!(error.kind, Kind::Conflict | Kind::Disconnected | Kind::Interrupted) => Err(error),
+            Err(error) => {
+                db.rollback()?;
+                self.hub.complain(subject, &error);
+                Ok(None)
+            }
+        }
+    }
+
+    /// No turn begins until a survey succeeds again, since the deployment may have changed meanwhile.
+    fn endure(&mut self, error: Error) -> Result<()> {
+        let hub = self.hub;
+        let (since, tries) = self.outage.get_or_insert((Instant::now(), 0));
+        *tries += 1;
+        let is_hopeless = if error.kind == Kind::Disconnected {
+            since.elapsed() > PATIENCE_WITH_DATABASE
+        } else {
+            *tries >= PATIENCE
+        };
+        if hub.config.until_idle && is_hopeless {
+            return Err(error);
+        }
+        if error.kind != Kind::Conflict {
+            hub.complain(DEPLOYMENT, &error);
+        }
+        hub.doubt(&mut hub.state());
+        hub.sleep(rest(*tries));
+        Ok(())
+    }
+
+    /// Work that failed is kept with its error. Work that could not even be tried must not pass for done.
+    fn verdict(&self) -> Result<()> {
+        let state = self.hub.state();
+        match state.troubles.iter().find(|(subject, _)| !is_general(subject)) {
+            Some((subject, error)) => Err(Error::fatal(format!("work was left undone: {subject}: {error}"))),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! What a server's threads share, and how they wake each other.
+
+use std::collections::{BTreeMap, HashMap};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
+
+use backshift_db::{Address, Db, Interrupter, Token};
+use backshift_exec::{Error, Kind, Result};
+
+use super::board::Board;
+use super::roster::{Post, Roster};
+use super::{Config, Generation, Host, Lane, Note, Presence, worker};
+
+/// As much as a process's first thread has, so that a program which runs in the foreground also runs here.
+const STACK_BYTES: usize = 8 << 20;
+
+pub(super) const SHORTEST_POLL: Duration = Duration::from_millis(25);
+
+/// The subjects of the troubles that keep a server from all its work.
+pub(super) const DATABASE: &str = "the database";
+pub(super) const DEPLOYMENT: &str = "the deployment";
+
+pub(super) fn is_general(subject: &str) -> bool {
+    [DATABASE, DEPLOYMENT].contains(&subject)
+}
+
+#[derive(Default, Clone, Copy)]
+pub(super) struct Crew {
+    pub threads: usize,
+    pub busy: usize,
+}
+
+pub(super) struct State {
+    pub roster: Arc<Roster>,
+    pub board: Board,
+    pub crews: [Crew; 3],
+    /// When to ask which channels have work.
+    pub look_at: Instant,
+    /// When to give the duties and the sources of runs their turns.
+    pub round_at: Instant,
+    /// A newer deployment may exist, so no turn begins until that is known. It counts the hints.
+    pub doubts: u64,
+    /// Every turn that has begun or ended, so that a look can tell whether it saw a still picture.
+    pub movements: u64,
+    /// A turn has found work since the last look.
+    pub has_progressed: bool,
+    /// When there was last any sign of work.
+    pub stirred_at: Instant,
+    pub is_closing: bool,
+    pub troubles: BTreeMap<String, String>,
+    pub interrupters: HashMap<ThreadId, Interrupter>,
+}
+
+impl State {
+    pub fn crew(&mut self, lane: Lane) -> &mut Crew {
+        &mut self.crews[lane as usize]
+    }
+
+    pub fn is_at_work(&self) -> bool {
+        self.crews.iter().any(|crew| crew.busy > 0)
+    }
+
+    pub fn switch_to(&mut self, roster: Roster) {
+        self.board = Board::new(roster.posts.iter().map(Post::lane));
+        self.roster = roster.into();
+        self.troubles.retain(|subject, _| is_general(subject));
+    }
+}
+
+pub(super) struct Hub {
+    pub config: Config,
+    pub host: Arc<dyn Host>,
+    pub address: Address,
+    pub token: Token,
+    state: Mutex<State>,
+    pub lanes: [Condvar; 3],
+    pub dispatcher: Condvar,
+    /// For the threads that only wait for the end.
+    pub closing: Condvar,
+}
+
+impl Hub {
+    pub fn new(config: Config, host: Arc<dyn Host>, address: Address, roster: Roster) -> Result<Self> {
+        let (crews, troubles, interrupters) = Default::default();
+        let state = State {
+            board: Board::new(roster.posts.iter().map(Post::lane)),
+            roster: roster.into(),
+            crews,
+            look_at: Instant::now(),
+            round_at: Instant::now(),
+            doubts: 0,
+            movements: 0,
+            has_progressed: false,
+            stirred_at: Instant::now(),
+            is_closing: false,
+            troubles,
+            interrupters,
+        };
+        let (lanes, dispatcher, closing) = Default::default();
+        Ok(Self { config, host, address, token: Token::random()?, state: state.into(), lanes, dispatcher, closing })
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn is_ending(&self) -> bool {
+        self.config.stop.load(Ordering::Relaxed) || self.state().is_closing
+    }
+
+    pub fn close(&self) {
+        self.state().is_closing = true;
+        self.lanes.iter().chain([&self.dispatcher, &self.closing]).for_each(Condvar::notify_all);
+    }
+
+    /// Cut short when the server closes.
+    pub fn sleep(&self, time: Duration) {
+        drop(self.closing.wait_timeout_while(self.state(), time, |state| !state.is_closing));
+    }
+
+    pub fn presence(&self) -> Presence {
+        let roster = self.state().roster.clone();
+        Presence {
+            deployment: roster.generation.version,
+            lacks: roster.generation.lacks.clone(),
+            ..self.config.presence.clone()
+        }
+    }
+
+    /// Gets a thread for the lane's next turn, if one is wanted. That thread calls for the one after.
+    pub fn summon(self: &Arc<Self>, state: &mut State, lane: Lane) {
+        if state.is_closing || state.doubts > 0 || state.board.next(lane, Instant::now()).is_none() {
+            return;
+        }
+        // SQLite has one writer, and a queue's handler writes from its first moment to its last.
+        let limit = if lane == Lane::Queues && self.address.is_local() { 1 } else { self.config.presence.threads };
+        let crew = state.crew(lane);
+        if crew.busy < crew.threads {
+            self.lanes[lane as usize].notify_one();
+        } else if crew.threads < limit && self.spawn(lane.name(), move |hub| worker::work(hub, lane)).is_ok() {
+            // When the system refuses a thread, the next look asks again.
+            crew.threads += 1;
+        }
+    }
+
+    pub fn summon_all(self: &Arc<Self>, state: &mut State) {
+        Lane::ALL.into_iter().for_each(|lane| self.summon(state, lane));
+    }
+
+    pub fn spawn(self: &Arc<Self>, name: &str, work: impl FnOnce(&Arc<Self>) + Send + 'static) -> Result<()> {
+        let hub = self.clone();
+        let started = thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(move || work(&hub));
+        started.map(drop).map_err(|error| Error::fatal(format!("cannot start a thread: {error}")))
+    }
+
+    /// Has the dispatcher look at the channels, and with `round` at all else too, no later than `at`.
+    pub fn hurry(&self, state: &mut State, at: Instant, round: bool) {
+        let before = (state.look_at, state.round_at);
+        state.look_at = state.look_at.min(at);
+        state.round_at = if round { state.round_at.min(at) } else { state.round_at };
+        if before != (state.look_at, state.round_at) {
+            self.dispatcher.notify_one();
+        }
+    }
+
+    /// After a sign of work, the polls are quick for a while.
+    pub fn stir(&self, state: &mut State) {
+        state.stirred_at = Instant::now();
+        self.hurry(state, state.stirred_at + SHORTEST_POLL, false);
+    }
+
+    pub fn doubt(&self, state: &mut State) {
+        state.doubts += 1;
+        self.hurry(state, Instant::now(), true);
+    }
+
+    pub fn connect(&self, generation: &Generation) -> Result<Db> {
+        let db = Db::open(&self.address, &generation.settings)?;
+        self.expose(Some(&db));
+        Ok(db)
+    }
+
+    /// Makes the connection a sign that this server is alive, which others may end once it has gone silent.
+    pub fn stand_for(&self, mut db: Db) -> Result<Db> {
+        db.hold(self.token)?;
+        Ok(db)
+    }
+
+    /// On SQLite nobody can end a connection, and one sign is enough.
+    pub fn connect_as_server(&self, generation: &Generation) -> Result<Db> {
+        let db = self.connect(generation)?;
+        if db.needs_leases() { self.stand_for(db) } else { Ok(db) }
+    }
+
+    /// Names the connection on which a stop may interrupt this thread.
+    pub fn expose(&self, db: Option<&Db>) {
+        let (interrupters, own) = (&mut self.state().interrupters, thread::current().id());
+        match db {
+            Some(db) => interrupters.insert(own, db.interrupter()),
+            None => interrupters.remove(&own),
+        };
+    }
+
+    pub fn tell(&self, note: Note) {
+        // Whoever listens must not be able to end a thread that others count on.
+        _ = catch_unwind(AssertUnwindSafe(|| self.host.hear(&note)));
+    }
+
+    pub fn complain(&self, subject: &str, error: &Error) {
+        if self.is_ending() && matches!(error.kind, Kind::Interrupted | Kind::Disconnected) {
+            return;
+        }
+        let is_shared = error.kind == Kind::Disconnected;
+        let (subject, error) = (if is_shared { DATABASE } else { subject }.to_owned(), error.to_string());
+        let before = self.state().troubles.insert(subject.clone(), error.clone());
+        // Each thread words a lost connection in its own way.
+        if before.is_none_or(|before| before != error && !is_shared) {
+            self.tell(Note::Trouble { subject, error });
+        }
+    }
+
+    pub fn absolve(&self, subject: &str) {
+        let had_trouble = self.state().troubles.remove(subject).is_some();
+        if had_trouble {
+            self.tell(Note::Recovered { subject: subject.into() });
+        }
+    }
+}
+
+/// A panic becomes an error. The caller must drop the connection, whose transaction may be half done.
+pub(super) fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    // Its words are left to the process's panic hook, since they may quote data.
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Error::new(Kind::Abort, "the thread panicked, and its transaction was rolled back")))
+}
+
+pub(super) fn wait<'a>(signal: &Condvar, state: MutexGuard<'a, State>, time: Duration) -> MutexGuard<'a, State> {
+    signal.wait_timeout(state, time).unwrap_or_else(PoisonError::into_inner).0
+}
+
+/// When the database's clock will show `at`, or a day from now if that is sooner.
+pub(super) fn instant(db: &Db, at: jiff::Timestamp) -> Instant {
+    let wait = Duration::try_from(at.duration_since(db.now())).unwrap_or_default();
+    Instant::now() + wait.min(Duration::from_secs(86_400))
+}

@@ -1,0 +1,183 @@
+//! `serve`: doing whatever is due, under whichever deployment is the newest.
+
+pub(crate) mod abandoned;
+mod http;
+mod metrics;
+pub(crate) mod retention;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use backshift_db::Db;
+use backshift_definitions::did_you_mean;
+use backshift_exec::Line;
+use backshift_sql::Dialect;
+use backshift_work::server::{Config, Generation, Host, Note, Only, Presence, Server, Services};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use crate::engine::OnDifference;
+use crate::project::Project;
+use crate::services::Deployed;
+use crate::{Backshift, Error, Result, deployments, format};
+use http::Endpoints;
+use metrics::Metrics;
+
+const MAX_WORKERS: usize = 256;
+
+/// Hears what a server does, from any of its threads.
+pub type NoteListener = Arc<dyn Fn(&Note) + Send + Sync>;
+
+/// Where `/healthz` and `/metrics` are offered.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Listen {
+    #[default]
+    Nowhere,
+    /// On port 7340 of the loopback address, or on any free one if that is taken.
+    Loopback,
+    At(SocketAddr),
+}
+
+#[derive(Clone)]
+pub struct ServeOptions {
+    /// The most threads for queues, for the outbox and for runs, each. A thread has its own connection.
+    pub workers: usize,
+    /// Takes only the queues, events, subscriptions, programs, jobs and schedules of these names.
+    pub only: Vec<String>,
+    pub listen: Listen,
+    /// Returns once nothing is due. It opens no port.
+    pub until_idle: bool,
+    /// Setting it lets batches finish or rolls them back, hands runs back at their checkpoints, and returns.
+    pub stop: Arc<AtomicBool>,
+    /// Without one, notes go to the observer as log lines.
+    pub on_note: Option<NoteListener>,
+}
+
+impl Default for ServeOptions {
+    fn default() -> Self {
+        let (only, listen, until_idle, stop, on_note) = Default::default();
+        Self { workers: 4, only, listen, until_idle, stop, on_note }
+    }
+}
+
+impl ServeOptions {
+    /// Does all that is due, and what that causes, and returns.
+    pub fn until_idle() -> Self {
+        Self { until_idle: true, ..Self::default() }
+    }
+
+    fn check(&self) -> Result<()> {
+        if !(1..=MAX_WORKERS).contains(&self.workers) {
+            return Err(Error::invalid(format!("a server has 1 to {MAX_WORKERS} workers"), None));
+        }
+        if self.until_idle && matches!(self.listen, Listen::At(_)) {
+            return Err(Error::invalid("`--until-idle` opens no port", "leave out `--listen`".to_owned()));
+        }
+        Ok(())
+    }
+
+    fn check_names(&self, services: &Services) -> Result<()> {
+        let known = services.names();
+        let is_known = |given: &String| known.iter().any(|name| Only::new(std::slice::from_ref(given)).takes(name));
+        let Some(unknown) = self.only.iter().find(|given| !is_known(given)) else { return Ok(()) };
+        let help = did_you_mean(unknown, &known)
+            .unwrap_or_else(|| "`--only` takes a queue, event, subscription, program, job or schedule".into());
+        Err(Error::invalid(format!("there is no work named `{unknown}`"), help))
+    }
+}
+
+struct Serving {
+    engine: Backshift,
+    options: ServeOptions,
+    horizon: Option<Timestamp>,
+    metrics: Metrics,
+}
+
+impl Serving {
+    fn generation(&self, db: &Db, project: &Arc<Project>, version: i64) -> Result<Generation> {
+        let (engine, stop) = (&self.engine, self.options.stop.clone());
+        let deployed = Deployed { stop, horizon: self.horizon, ..Deployed::new(engine, project, version) };
+        let is_lacking = |name: &String| {
+            engine.program(project, name).is_ok_and(|run| !run.has_natives(db.dialect(), db.local_now().date()))
+        };
+        // Finding out links each program, which only a project with native handlers need wait for.
+        let has_natives = project.folder.sources().iter().any(|source| source.text.contains("native"));
+        let programs = project.programs.iter().filter(|_| has_natives).map(|program| program.name.to_string());
+        Ok(Generation {
+            version,
+            settings: engine.session(Some(&project.settings))?,
+            services: deployed.services(),
+            lacks: programs.filter(is_lacking).collect(),
+        })
+    }
+
+    fn load_newer(&self, db: &mut Db, version: i64) -> Result<Option<Generation>> {
+        // A newer backshift may have changed the format.
+        let is_new = format::has_tables(db)? && deployments::newest_version(db)? != version;
+        let Some(stored) = is_new.then(|| deployments::find(db, None)).transpose()?.flatten() else {
+            return Ok(None);
+        };
+        let project = stored.load(db)?;
+        self.generation(db, &project, stored.version).map(Some)
+    }
+}
+
+impl Host for Serving {
+    fn newer(&self, db: &mut Db, version: i64) -> backshift_exec::Result<Option<Generation>> {
+        self.load_newer(db, version).map_err(Error::into_work)
+    }
+
+    fn hear(&self, note: &Note) {
+        self.metrics.count(note);
+        match (&self.options.on_note, &self.engine.observer) {
+            (Some(listener), _) => listener(note),
+            (None, observer) => note.text().into_iter().for_each(|text| {
+                observer.log(&Line { at: TimeZone::UTC.to_datetime(Timestamp::now()), level: note.level(), text });
+            }),
+        }
+    }
+}
+
+impl Backshift {
+    /// Handles messages and events, delivers the outbox, fires schedules and executes queued and abandoned runs, until
+    /// it is stopped or, if asked, idle. Any number of servers may share a database.
+    ///
+    /// Work that fails is kept with its error, and is no error of the server's. Nor is losing the database for a while.
+    pub fn serve(&self, options: &ServeOptions) -> Result<()> {
+        options.check()?;
+        // On PostgreSQL a server works from what is deployed, so a folder that is being edited does not keep it down.
+        let folder = self.root.as_ref().map(|_| self.load()).transpose()?;
+        if let Some(project) = &folder
+            && self.address(Some(&project.settings))?.is_local()
+            && !options.only.is_empty()
+        {
+            // A wrong name must stop before SQLite's automatic deployment writes anything.
+            self.require_valid(project, Dialect::Sqlite)?;
+            options.check_names(&Deployed::new(self, project, 0).services())?;
+        }
+        let (db, project, version) = self.open_deployed(folder, OnDifference::Warn)?;
+        let horizon = options.until_idle.then(|| db.now());
+        let serving = Serving { engine: self.clone(), options: options.clone(), horizon, metrics: Metrics::new() };
+        let generation = serving.generation(&db, &project, version)?;
+        drop(project);
+        options.check_names(&generation.services)?;
+        let socket = if options.until_idle { None } else { http::bind(options.listen)? };
+        let presence = Presence {
+            host: gethostname::gethostname().to_string_lossy().into(),
+            pid: std::process::id(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            started_at: db.now(),
+            threads: options.workers,
+            only: Only::new(&options.only),
+            listen: socket.as_ref().and_then(|socket| socket.local_addr().ok()).map(|address| address.to_string()),
+            deployment: version,
+            lacks: Vec::new(),
+        };
+        let (serving, stop) = (Arc::new(serving), options.stop.clone());
+        let server =
+            Server::new(&db, generation, serving.clone(), Config { presence, until_idle: options.until_idle, stop })?;
+        let _endpoints = socket.map(|socket| Endpoints::offer(socket, server.probe(), serving)).transpose()?;
+        Ok(server.run(db)?)
+    }
+}
