@@ -189,7 +189,7 @@ impl Backshift {
                 self.handlers(project).bind(db, spec, &unknown, &mut found)?;
             }
             project.scheduler.bind(db, &unknown, &mut found)?;
-            backshift_scheduler::schedule::deploy(db, &project.scheduler)?;
+            backshift_scheduler::schedule::deploy(db, &project.scheduler, version)?;
             Ok(Deployment {
                 version: Some(version),
                 changes: survey.changes(project).into_iter().chain(about_channels).collect(),

@@ -57,12 +57,6 @@ impl<'p> ProgramHandlers<'p> {
         }
     }
 
-    /// As [`Handlers::prepare`], for as long as the programs last.
-    pub fn handling(self, db: &mut Db, spec: &HandlerSpec, options: Options) -> Result<Box<dyn Handling + 'p>> {
-        let linked = self.link_to_run(db, spec, &options)?;
-        Ok(Box::new(Prepared { handlers: self, spec: spec.clone(), options, linked }))
-    }
-
     fn link_to_run(self, db: &mut Db, spec: &HandlerSpec, options: &Options) -> Result<Linked<'p>> {
         let today = db.local_now().date();
         let (mut linker, code, entrance) = self.link(spec, db.dialect(), Some(today), false);
@@ -73,7 +67,7 @@ impl<'p> ProgramHandlers<'p> {
     }
 }
 
-impl Handlers for ProgramHandlers<'_> {
+impl<'p> Handlers<'p> for ProgramHandlers<'p> {
     fn check(&self, spec: &HandlerSpec, dialect: Dialect, diagnostics: &mut Diagnostics) {
         report_links(self.link(spec, dialect, None, false).0, diagnostics);
     }
@@ -82,8 +76,9 @@ impl Handlers for ProgramHandlers<'_> {
         bind_code(db, self.link(spec, db.dialect(), None, false).1, unknown, found)
     }
 
-    fn prepare(&self, db: &mut Db, spec: &HandlerSpec, options: Options) -> Result<Box<dyn Handling + '_>> {
-        self.handling(db, spec, options)
+    fn prepare(&self, db: &mut Db, spec: &HandlerSpec, options: Options) -> Result<Box<dyn Handling + 'p>> {
+        let linked = self.link_to_run(db, spec, &options)?;
+        Ok(Box::new(Prepared { handlers: *self, spec: spec.clone(), options, linked }))
     }
 
     fn lacks_native(&self, spec: &HandlerSpec) -> bool {

@@ -6,7 +6,7 @@ use crate::cli::output::table;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The program
+    /// The program, queue or subscription
     name: String,
     #[command(flatten)]
     variants: Variants,

@@ -31,7 +31,8 @@ pub enum Outcome {
     Failed(Error),
 }
 
-pub trait Handlers: Sync {
+/// `'p` is how long the project lasts.
+pub trait Handlers<'p>: Sync {
     /// Finds the mistakes that need no database.
     fn check(&self, spec: &HandlerSpec, dialect: Dialect, diagnostics: &mut Diagnostics);
 
@@ -40,7 +41,7 @@ pub trait Handlers: Sync {
     -> Result<()>;
 
     /// For this thread and this connection. It needs no transaction.
-    fn prepare(&self, db: &mut Db, spec: &HandlerSpec, options: Options) -> Result<Box<dyn Handling + '_>>;
+    fn prepare(&self, db: &mut Db, spec: &HandlerSpec, options: Options) -> Result<Box<dyn Handling + 'p>>;
 
     /// Whether it calls a native handler that this process has not registered, and so must be left to another.
     fn lacks_native(&self, spec: &HandlerSpec) -> bool;

@@ -1,0 +1,87 @@
+//! One thread's deliveries.
+
+use backshift_db::{Db, Row};
+use backshift_exec::handlers::{FollowUp, Format, HTTP_STATUS, Parcel, REPLY, Reading};
+use backshift_exec::{Error, Kind, Result};
+use backshift_work::items::{self, Courier, Disposition, Item, NewItem};
+
+use crate::Undelivered;
+use crate::catalog::{Envelope, REPLIES, channel_name};
+use crate::http::{Client, Reply};
+use crate::mail::Postman;
+use crate::secrets::Secrets;
+use crate::settings::MailSettings;
+
+pub(crate) struct Messenger<'o> {
+    postman: Option<Postman<'o>>,
+    client: Option<Client>,
+    /// For the request that has just been delivered.
+    follow_up: Option<FollowUp>,
+}
+
+impl<'o> Messenger<'o> {
+    pub fn new(mail: Option<&'o MailSettings>) -> Self {
+        Self { postman: mail.map(Postman::new), client: None, follow_up: None }
+    }
+
+    fn attempt(&mut self, item: &Item) -> Result<Option<FollowUp>, Undelivered> {
+        let damaged = |error| Undelivered::Never(Error::new(Kind::Action, format!("the item is damaged: {error}")));
+        let Envelope { id, parcel } = serde_json::from_str(&item.payload).map_err(damaged)?;
+        let secrets = &mut Secrets::default();
+        match parcel {
+            Parcel::Mail(letter) => {
+                let nowhere = || Undelivered::Later(Error::fatal("the project names no mail server"));
+                self.postman.as_mut().ok_or_else(nowhere)?.deliver(&letter, &id, item.enqueued_at, secrets)?;
+                Ok(None)
+            }
+            Parcel::Http(request) => {
+                let reply = self.client.get_or_insert_with(Client::new).call(&request, &id, secrets)?;
+                request.then.map(|follow_up| with_reply(follow_up, reply, secrets)).transpose()
+            }
+        }
+    }
+}
+
+/// Only what the handler takes of the reply is kept.
+fn with_reply(mut follow_up: FollowUp, reply: Reply, secrets: &Secrets) -> Result<FollowUp, Undelivered> {
+    let params = &mut follow_up.params;
+    params.get_mut(&HTTP_STATUS.into()).into_iter().for_each(|status| *status = Some(reply.status.to_string()));
+    if follow_up.read.is_empty() && !params.contains_key(&REPLY.into()) {
+        return Ok(follow_up);
+    }
+    let (body, mut values) = (reply.body?, Row::new());
+    let reading = Reading::new(Format::Either, std::mem::take(&mut follow_up.read));
+    reading.read(&body, &mut values).map_err(|error| {
+        let reason = secrets.mask(&error.message);
+        let error = Error::new(Kind::Action, format!("the request succeeded, but its reply cannot be read: {reason}"));
+        Undelivered::Never(error.with_hint("a retry sends it again, with the same idempotency key"))
+    })?;
+    params.get_mut(&REPLY.into()).into_iter().for_each(|whole| *whole = Some(body.clone()));
+    let texts = values.iter().map(|value| (!value.is_null()).then(|| value.to_string()));
+    params.extend(reading.fields().iter().map(|field| field.name.clone()).zip(texts));
+    Ok(follow_up)
+}
+
+impl Courier for Messenger<'_> {
+    fn deliver(&mut self, item: &Item) -> Disposition {
+        match self.attempt(item) {
+            Ok(follow_up) => {
+                self.follow_up = follow_up;
+                Disposition::Done
+            }
+            Err(Undelivered::Later(error)) => Disposition::Failed(error),
+            Err(Undelivered::Never(error)) => Disposition::Rejected(error),
+        }
+    }
+
+    /// However often the request was made, only one delivery gets here.
+    fn finish(&mut self, db: &mut Db, item: &Item) -> Result<()> {
+        let Some(follow_up) = &self.follow_up else { return Ok(()) };
+        let reply = NewItem {
+            ordering_key: item.ordering_key.as_deref().map(str::to_owned),
+            correlation_id: item.correlation_id.as_deref().map(str::to_owned),
+            ..NewItem::new(serde_json::to_string(follow_up).map_err(Error::fatal)?)
+        };
+        items::enqueue(db, &channel_name(REPLIES), &[reply]).map(drop)
+    }
+}
