@@ -39,7 +39,7 @@ impl Postgres {
                 // Nothing around this parameter tells its type, or two places disagree.
                 Some(
                     SqlState::INDETERMINATE_DATATYPE | SqlState::AMBIGUOUS_PARAMETER | SqlState::AMBIGUOUS_FUNCTION,
-                ) => retype(Type::UNKNOWN, Type::VARCHAR, named_parameter(&error.message)),
+                ) => retype(Type::UNKNOWN, common_type(&error.message), named_parameter(&error.message)),
                 // Many functions, and `date + n`, take an integer but not a bigint.
                 Some(SqlState::UNDEFINED_FUNCTION) => {
                     reported.get_or_insert_with(|| error.clone());
@@ -125,6 +125,19 @@ impl Postgres {
             names.join(", ")
         );
         Ok(prepared(self.try_prepare(&wrapped, statement.params()).unwrap_or(statement)))
+    }
+}
+
+/// For a parameter whose places disagree, as in "bigint versus integer".
+fn common_type(message: &str) -> Type {
+    let sides = message.lines().find_map(|line| line.trim().split_once(" versus "));
+    let are_among = |types: &[&str]| sides.is_some_and(|(one, other)| types.contains(&one) && types.contains(&other));
+    if are_among(&["smallint", "integer", "bigint"]) {
+        Type::INT8
+    } else if are_among(&["smallint", "integer", "bigint", "numeric"]) {
+        Type::NUMERIC
+    } else {
+        Type::VARCHAR
     }
 }
 

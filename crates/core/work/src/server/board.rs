@@ -61,6 +61,7 @@ impl Post {
 pub(super) struct Board {
     posts: Vec<Post>,
     turns: u64,
+    outbox_threads: usize,
 }
 
 /// How long to wait after so many failures in a row.
@@ -80,7 +81,16 @@ impl Board {
             troubles: 0,
             rests_until: None,
         };
-        Self { posts: lanes.into_iter().map(post).collect(), turns: 0 }
+        Self { posts: lanes.into_iter().map(post).collect(), turns: 0, outbox_threads: 1 }
+    }
+
+    /// An endpoint that has no thread gets one beyond these, since one that does not answer may be holding them all.
+    pub fn with_outbox_threads(self, outbox_threads: usize) -> Self {
+        Self { outbox_threads, ..self }
+    }
+
+    pub fn outbox_threads(&self) -> usize {
+        self.outbox_threads
     }
 
     pub fn wake(&mut self, post: usize) {
@@ -92,6 +102,9 @@ impl Board {
         let is_ready =
             |post: &Post| post.lane == lane && post.is_wanted() && post.rests_until.is_none_or(|end| end <= now);
         let ready = self.posts.iter().enumerate().filter(|(_, post)| is_ready(post));
+        let at_work: usize = self.posts.iter().filter(|post| post.lane == lane).map(|post| post.threads).sum();
+        let ready =
+            ready.filter(|(_, post)| lane != Lane::Outbox || post.threads == 0 || at_work < self.outbox_threads);
         ready.min_by_key(|(_, post)| (post.threads, post.last_turn)).map(|(index, _)| index)
     }
 

@@ -64,7 +64,7 @@ impl State {
     }
 
     pub fn switch_to(&mut self, roster: Roster) {
-        self.board = Board::new(roster.posts.iter().map(Post::lane));
+        self.board = Board::new(roster.posts.iter().map(Post::lane)).with_outbox_threads(self.board.outbox_threads());
         self.roster = roster.into();
         self.troubles.retain(|subject, _| is_general(subject));
     }
@@ -86,7 +86,7 @@ impl Hub {
     pub fn new(config: Config, host: Arc<dyn Host>, address: Address, roster: Roster) -> Result<Self> {
         let (crews, troubles, interrupters) = Default::default();
         let state = State {
-            board: Board::new(roster.posts.iter().map(Post::lane)),
+            board: Board::new(roster.posts.iter().map(Post::lane)).with_outbox_threads(config.presence.threads),
             roster: roster.into(),
             crews,
             look_at: Instant::now(),
@@ -135,8 +135,13 @@ impl Hub {
         if state.is_closing || state.doubts > 0 || state.board.next(lane, Instant::now()).is_none() {
             return;
         }
-        // SQLite has one writer, and a queue's handler writes from its first moment to its last.
-        let limit = if lane == Lane::Queues && self.address.is_local() { 1 } else { self.config.presence.threads };
+        let limit = match lane {
+            // SQLite has one writer, and a queue's handler writes from its first moment to its last.
+            Lane::Queues if self.address.is_local() => 1,
+            // The board shares these out.
+            Lane::Outbox => usize::MAX,
+            _ => self.config.presence.threads,
+        };
         let crew = state.crew(lane);
         if crew.busy < crew.threads {
             self.lanes[lane as usize].notify_one();
