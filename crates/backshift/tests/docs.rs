@@ -32,7 +32,9 @@ pages! {
     readme: "README.md",
     batching: "docs/batching.md",
     guarantees: "docs/guarantees.md",
+    handlers: "docs/handlers.md",
     meta_sql: "docs/meta-sql.md",
+    outbox: "docs/outbox.md",
     peoplecode_data: "docs/peoplecode-data.md",
     peoplecode: "docs/peoplecode.md",
     programs: "docs/programs.md",
@@ -42,6 +44,7 @@ pages! {
     events: "docs/events.md",
     records: "docs/records.md",
     runs: "docs/runs.md",
+    scheduling: "docs/scheduling.md",
     transforms: "docs/transforms.md",
 }
 
