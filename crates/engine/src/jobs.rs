@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
-use std::thread::{self, ScopedJoinHandle};
-use std::time::Duration;
+use std::thread::{self, Scope, ScopedJoinHandle};
+use std::time::{Duration, Instant};
 
 use backshift_db::Db;
 use backshift_exec::{Kind, Options};
@@ -116,32 +116,57 @@ type Threads<'s> = BTreeMap<i64, ScopedJoinHandle<'s, Result<()>>>;
 impl Driver<'_> {
     /// Until the job has ended, or is someone else's.
     fn finish(&self, db: &mut Db) -> Result<()> {
-        let (address, settings) = (&db.address().clone(), &db.settings().clone());
-        let mut told = BTreeMap::new();
         thread::scope(|scope| -> Result<()> {
-            let mut threads = Threads::new();
-            loop {
-                let running = self.collect(db, &mut threads)?;
-                if self.is_stopped() || !running.iter().any(|job| job.id == self.job) {
-                    return Ok(());
-                }
-                let mut moved = advance_all(db, self.foreman)?;
-                self.tend_steps(db, &running, &threads, &mut told)?;
-                while let Some(entry) = self.next_step(db, &threads)? {
-                    let (run, work) = (entry.run, move || self.run_step(&mut Db::open(address, settings)?, &entry));
-                    let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-                    threads.insert(run, thread.map_err(backshift_exec::Error::fatal)?);
-                    moved = true;
-                }
-                for _ in 0..LOOK_EVERY.div_duration_f32(NAP) as u32 {
-                    if moved || self.is_stopped() || threads.values().any(ScopedJoinHandle::is_finished) {
-                        break;
+            let (mut threads, mut told, mut sound_at) = (Threads::new(), BTreeMap::new(), Instant::now());
+            while !self.is_stopped() {
+                let moved = match self.turn(db, scope, &mut threads, &mut told) {
+                    Ok(Some(moved)) => moved,
+                    Ok(None) => break,
+                    Err(Error::Failed(failure))
+                        if matches!(failure.kind, Kind::Conflict | Kind::Disconnected)
+                            && sound_at.elapsed() < work::RECONNECT_FOR =>
+                    {
+                        thread::sleep(LOOK_EVERY);
+                        // If the database is not back yet, the next turn says so.
+                        _ = self.foreman.reconnect(db);
+                        continue;
                     }
+                    Err(error) => return Err(error),
+                };
+                sound_at = Instant::now();
+                let has_news = || moved || self.is_stopped() || threads.values().any(ScopedJoinHandle::is_finished);
+                while !has_news() && sound_at.elapsed() < LOOK_EVERY {
                     thread::sleep(NAP);
                 }
             }
+            Ok(())
         })?;
-        Ok(jobs::driven_by(db, self.foreman)?.iter().try_for_each(|run| job::interrupt(db, run))?)
+        let interrupted = if self.is_stopped() { jobs::driven_by(db, self.foreman)? } else { Vec::new() };
+        Ok(interrupted.iter().try_for_each(|run| job::interrupt(db, run))?)
+    }
+
+    /// Whether anything moved. Nothing, once the job is no longer this driver's.
+    fn turn<'s>(
+        &'s self,
+        db: &mut Db,
+        scope: &'s Scope<'s, '_>,
+        threads: &mut Threads<'s>,
+        told: &mut BTreeMap<i64, String>,
+    ) -> Result<Option<bool>> {
+        let running = self.collect(db, threads)?;
+        if !running.iter().any(|job| job.id == self.job) {
+            return Ok(None);
+        }
+        let mut moved = advance_all(db, self.foreman)?;
+        self.tend_steps(db, &running, threads, told)?;
+        while let Some(entry) = self.next_step(db, threads)? {
+            let (run, address, settings) = (entry.run, db.address().clone(), db.settings().clone());
+            let work = move || self.run_step(&mut Db::open(&address, &settings)?, &entry);
+            let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+            threads.insert(run, thread.map_err(backshift_exec::Error::fatal)?);
+            moved = true;
+        }
+        Ok(Some(moved))
     }
 
     fn is_stopped(&self) -> bool {

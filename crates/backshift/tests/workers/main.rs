@@ -3,7 +3,9 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod handler_actions;
 mod handlers;
 mod outbox;
 mod remote;
 mod scheduling;
+mod server;

@@ -14,8 +14,10 @@ use crate::{Claim, Instance, Outcome, Request, Status, log};
 
 /// Retries in a row that reach no new checkpoint.
 const MAX_RETRIES: u32 = 10;
+const UNREPEATABLE: &str = "it was not tried again, since a script has run a command or changed a file after the last \
+                            commit; see what was done before you restart it";
 /// Long enough for a database to restart or fail over.
-const RECONNECT_FOR: Duration = Duration::from_secs(120);
+pub const RECONNECT_FOR: Duration = Duration::from_secs(120);
 
 /// One try at an instance's remaining work, in a transaction that has begun.
 pub struct Attempt<'a> {
@@ -145,11 +147,11 @@ impl Worker<'_> {
             }
             // Without a checkpoint, the only place to go back to is the start.
             let can_go_back = self.request.restartable || journal.commits == 0;
-            if !matches!(error.kind, Kind::Conflict | Kind::Disconnected)
-                || !can_go_back
-                || retries == MAX_RETRIES
-                || self.watch.is_stopped()
-            {
+            let is_passing = matches!(error.kind, Kind::Conflict | Kind::Disconnected);
+            if is_passing && ledger.has_unrepeatable_work {
+                break error.with_hint(UNREPEATABLE);
+            }
+            if !is_passing || !can_go_back || retries == MAX_RETRIES || self.watch.is_stopped() {
                 break error;
             }
             if error.kind == Kind::Conflict {
@@ -176,7 +178,7 @@ impl Worker<'_> {
             }
             log::save(db, instance, &mut ledger, true)?;
             let can_go_back = self.request.restartable || (journal.commits == 0 && self.request.parallel == 1);
-            let goes_back = can_go_back && self.is_stopped_by_server(&error);
+            let goes_back = can_go_back && !ledger.has_unrepeatable_work && self.is_stopped_by_server(&error);
             match goes_back {
                 true => log::note(db, instance, Level::Info, "its server stopped; another will go on with it".into())?,
                 false => log::note(db, instance, Level::Error, error.to_string())?,

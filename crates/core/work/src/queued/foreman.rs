@@ -17,6 +17,14 @@ impl Foreman {
     /// They also take every run that belongs to no job. Their jobs have no owner that could die.
     pub const SERVERS: Self = Self(Token(0));
 
+    /// Replaces the connection that shows a command to be alive.
+    pub fn reconnect(self, db: &mut Db) -> Result<()> {
+        let mut fresh = db.another()?;
+        fresh.hold(self.0)?;
+        *db = fresh;
+        Ok(())
+    }
+
     pub fn is_in_charge_of(self, entry: &Entry) -> bool {
         if entry.job.is_some() { entry.foreman == Some(self.0) } else { self == Self::SERVERS }
     }

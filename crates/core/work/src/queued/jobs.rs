@@ -4,7 +4,7 @@ use backshift_db::Db;
 use backshift_exec::{Error, Level, Result};
 
 use super::start::{enliven, take};
-use super::steps::{self, Progress};
+use super::steps;
 use super::submit::enter;
 use super::{Foreman, Policy, Submission, hand_back, record, stop_waiting, withdraw};
 use crate::claim::{seize, unfinished_rival};
@@ -161,19 +161,30 @@ pub(crate) fn unfinished_steps(db: &mut Db, job: i64) -> Result<Vec<Run>> {
 
 /// Ends the job, so that no further step starts. The caller cancels the runs that have started.
 pub(crate) fn cancel(db: &mut Db, job: i64) -> Result<()> {
-    db.transaction(|db| {
-        let sql = "UPDATE backshift_runs SET status = 'cancelled', live = false, secrets = NULL, ended_at = $2
-            WHERE id = $1 AND live";
-        if db.execute(sql, &[job.into(), db.utc_now().into()])? == 0 {
-            return Ok(());
-        }
-        log::remark(db, job, Level::Warning, "cancelled".into())?;
-        for step in steps::list(db, job)? {
-            match (step.progress, step.run) {
-                (Progress::Pending, None) => steps::skip(db, job, &step)?,
-                (_, run) => run.map_or(Ok(()), |run| withdraw(db, run))?,
+    // A running step holds SQLite's one write lock.
+    if db.address().is_local() {
+        for step in unfinished_steps(db, job)? {
+            if step.status == Status::Running && steps::list(db, step.id)?.is_empty() {
+                db.evict(step.token, None)?;
             }
         }
-        record(db, job, Status::Cancelled, false)
-    })
+    }
+    db.transaction(|db| end_cancelled(db, job))
+}
+
+fn end_cancelled(db: &mut Db, job: i64) -> Result<()> {
+    let sql = "UPDATE backshift_runs SET status = 'cancelled', live = false, secrets = NULL, ended_at = $2
+        WHERE id = $1 AND live";
+    if db.execute(sql, &[job.into(), db.utc_now().into()])? == 0 {
+        return Ok(());
+    }
+    log::remark(db, job, Level::Warning, "cancelled".into())?;
+    for step in steps::list(db, job)? {
+        match step.run {
+            None => steps::skip(db, job, &step)?,
+            Some(run) if steps::list(db, run)?.is_empty() => withdraw(db, run)?,
+            Some(inner_job) => end_cancelled(db, inner_job)?,
+        }
+    }
+    record(db, job, Status::Cancelled, false)
 }

@@ -33,8 +33,7 @@ struct Unfinished {
 pub fn tick(db: &mut Db, scheduler: &Scheduler, version: i64, only: &Only, horizon: Option<Timestamp>) -> Result<Tick> {
     let (mut tick, now) = (Tick::default(), horizon.map_or(db.now(), |horizon| horizon.min(db.now())));
     for mut state in store::states(db)? {
-        // Other times than this server knows are left to the definitions that have them.
-        let schedule = scheduler.schedule(&state.name).filter(|schedule| schedule.is_deployed_as(&state));
+        let schedule = scheduler.schedule(&state.name).filter(|_| state.deployment == version);
         let Some(schedule) = schedule.filter(|it| only.takes(&it.name) || only.takes(it.target())) else { continue };
         if state.look_at.is_some_and(|at| at <= now) {
             let turn = Turn { schedule, version, now };
@@ -147,7 +146,7 @@ impl Turn<'_> {
         }
         match state.blocked.clone().filter(|_| overlap == Overlap::Skip) {
             Some(reason) => self.skip(db, state, stretch, &reason),
-            None => due.fire.iter().try_for_each(|slot| self.start(db, state, slot.at)),
+            None => due.fire.iter().try_for_each(|slot| self.start(db, state, slot.at, slot.at)),
         }
     }
 
@@ -158,12 +157,12 @@ impl Turn<'_> {
             return Ok(());
         }
         store::forget_polls(db, &state.name)?;
-        self.start(db, state, slot.at)
+        self.start(db, state, slot.at, self.now)
     }
 
-    fn start(&self, db: &mut Db, state: &State, at: Timestamp) -> Result<()> {
+    fn start(&self, db: &mut Db, state: &State, at: Timestamp, due_at: Timestamp) -> Result<()> {
         if store::insert_slot(db, &state.name, &SlotReport { at, until: at, slots: 1, run: None, skipped: None })? {
-            let run = queued::submit(db, &self.schedule.submission(at, None), self.version)?;
+            let run = queued::submit(db, &self.schedule.submission(due_at, None), self.version)?;
             store::set_run(db, &state.name, at, run)?;
         }
         Ok(())

@@ -7,7 +7,7 @@ use backshift_work::queued;
 use backshift_work::{moment, timestamp};
 use jiff::Timestamp;
 
-use super::timing::Slot;
+use super::timing::{Slot, Times};
 use super::{Schedule, SlotReport};
 use crate::Scheduler;
 
@@ -16,6 +16,7 @@ pub const TABLES: &str = "
     CREATE TABLE backshift_schedules (
         name text PRIMARY KEY,
         revision bigint NOT NULL DEFAULT 0,
+        deployment bigint NOT NULL DEFAULT 0,
         rule text NOT NULL,
         passed timestamp NOT NULL,
         covers date,
@@ -39,6 +40,8 @@ pub const TABLES: &str = "
 pub(super) struct State {
     pub name: String,
     revision: i64,
+    /// The newest. A server that has older definitions leaves it alone.
+    pub deployment: i64,
     /// What its times were when it was deployed.
     rule: String,
     /// Every slot up to here has been dealt with. It never goes back.
@@ -56,6 +59,7 @@ fn read(row: &Row) -> State {
     State {
         name: row[0].to_string(),
         revision: row[1].as_int().unwrap_or_default(),
+        deployment: row[9].as_int().unwrap_or_default(),
         rule: row[2].to_string(),
         passed: Slot { at: timestamp(&row[3]).unwrap_or(Timestamp::MAX), covers },
         look_at: timestamp(&row[5]),
@@ -66,7 +70,7 @@ fn read(row: &Row) -> State {
 }
 
 pub(super) fn states(db: &mut Db) -> Result<Vec<State>> {
-    let sql = "SELECT name, revision, rule, passed, covers, look_at, paused, blocked, announced_at
+    let sql = "SELECT name, revision, rule, passed, covers, look_at, paused, blocked, announced_at, deployment
         FROM backshift_schedules ORDER BY name";
     Ok(db.query(sql, &[])?.iter().map(read).collect())
 }
@@ -157,13 +161,17 @@ impl Schedule {
         format!("{}|{zone}|{calendar}|{start}|{end}", self.rule)
     }
 
-    pub(super) fn is_deployed_as(&self, state: &State) -> bool {
-        state.rule == self.fingerprint()
+    /// Where it starts from when it is new. A daemon is polled at once.
+    fn outset(&self, now: Timestamp) -> Timestamp {
+        match self.timing.times {
+            Times::Every(every) if self.is_daemon => now.checked_sub(every.to_signed()).unwrap_or(now),
+            Times::Every(_) | Times::Cron(_) => now,
+        }
     }
 }
 
 /// In the deployment's transaction. A schedule that is new, or has new times, starts from now.
-pub fn deploy(db: &mut Db, scheduler: &Scheduler) -> Result<()> {
+pub fn deploy(db: &mut Db, scheduler: &Scheduler, version: i64) -> Result<()> {
     let (now, known) = (db.now(), lock_all(db)?);
     for state in known.iter().filter(|state| scheduler.schedule(&state.name).is_none()) {
         db.execute("DELETE FROM backshift_schedules WHERE name = $1", &[state.name.as_str().into()])?;
@@ -171,16 +179,21 @@ pub fn deploy(db: &mut Db, scheduler: &Scheduler) -> Result<()> {
     for schedule in scheduler.schedules() {
         let Some(mut state) = known.iter().find(|state| schedule.name.is(&state.name)).cloned() else {
             let sql = "INSERT INTO backshift_schedules (name, rule, passed, look_at) VALUES ($1, $2, $3, $3)";
-            db.execute(sql, &[schedule.name.key().into(), schedule.fingerprint().into(), moment(now)])?;
+            db.execute(
+                sql,
+                &[schedule.name.key().into(), schedule.fingerprint().into(), moment(schedule.outset(now))],
+            )?;
             continue;
         };
-        if !schedule.is_deployed_as(&state) {
-            (state.rule, state.passed.at, state.blocked) = (schedule.fingerprint(), now.max(state.passed.at), None);
+        if state.rule != schedule.fingerprint() {
+            let passed = Slot { at: now.max(state.passed.at), covers: None };
+            (state.rule, state.passed, state.blocked) = (schedule.fingerprint(), passed, None);
         }
         // Its calendar may have changed.
         state.look_at = (!state.paused).then(|| state.look_at.map_or(now, |at| at.min(now)));
         save(db, &state)?;
     }
+    db.execute("UPDATE backshift_schedules SET deployment = $1", &[version.into()])?;
     queued::update_policies(db, &|name| scheduler.target(name).map(|target| target.base_policy()))
 }
 
