@@ -69,7 +69,7 @@ pub(super) enum Emitted {
     Raise(Raise),
     Submit(Submit),
     Mail(Mail),
-    Http(Http),
+    Http(Box<Http>),
 }
 
 /// Where an emission goes.

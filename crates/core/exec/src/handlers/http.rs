@@ -202,7 +202,7 @@ impl Written for HttpDef {
         let name = self.endpoint.unwrap_or(Spanned { value: host, span: self.url.span.clone() });
         let reading =
             self.read.map(|read| read.value).unwrap_or_default().resolve(Format::Either, templates.diagnostics);
-        Emitted::Http(Http {
+        Emitted::Http(Box::new(Http {
             endpoint: Endpoint { name, retries: self.retries, retry_delay: self.retry_delay },
             method: self.method,
             url: templates.secret(&self.url, Syntax::Url),
@@ -211,7 +211,7 @@ impl Written for HttpDef {
             then: self.then.map(|name| (name, reading)),
             headers,
             body,
-        })
+        }))
     }
 }
 
