@@ -158,6 +158,9 @@ impl Default for RunFilter {
 impl Backshift {
     pub(crate) fn program<'p>(&'p self, project: &'p Project, name: &str) -> Result<ProgramRun<'p>> {
         let programs = &project.programs;
+        if project.scheduler.job(name).is_some() {
+            return Err(Error::invalid(format!("`{name}` is a job, not a program"), None));
+        }
         let unknown = || {
             Error::invalid(
                 format!("there is no program `{name}`"),

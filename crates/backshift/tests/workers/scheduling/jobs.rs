@@ -132,3 +132,17 @@ fn cancelling_a_job_cancels_its_unfinished_steps() {
         assert_eq!(db.count("SELECT count(*) FROM backshift_runs WHERE live OR status = 'queued'"), 0);
     });
 }
+
+#[test]
+fn a_job_does_not_wait_for_ever_behind_its_own_failure() {
+    each_database(|db| {
+        let office = Office::open(db, &NIGHT.replace(", run_control: R", "").replace(", run_control: ALERT", ""));
+        db.execute("INSERT INTO fault VALUES ('B')");
+        let job = office.run_job(RunOptions::default(), false);
+        assert_eq!((job.status, office.trail().as_str()), (Status::Failed, "A a B"));
+        assert_eq!(statuses(&job), "success failed failed skipped cancelled skipped");
+        db.execute("DELETE FROM fault");
+        assert_eq!(office.engine().restart(job.run, &RestartOptions::default()).unwrap().status, Status::Success);
+        assert_eq!(office.letters(), "ABCDEabcde");
+    });
+}

@@ -6,7 +6,7 @@ use backshift_exec::{Error, Level, Result};
 use super::start::{enliven, take};
 use super::steps;
 use super::submit::enter;
-use super::{Foreman, Policy, Submission, hand_back, record, stop_waiting, withdraw};
+use super::{Entry, Foreman, Policy, Submission, Wait, entry, hand_back, record, stop_waiting, why_waiting, withdraw};
 use crate::claim::{seize, unfinished_rival};
 use crate::store::{self, Ending};
 use crate::{Refusal, Request, Run, Status, log};
@@ -134,6 +134,29 @@ pub fn requeue_abandoned(db: &mut Db, run: &Run) -> Result<(), Refusal> {
 pub fn lock(db: &mut Db, job: &Run) -> Result<bool> {
     let sql = "UPDATE backshift_runs SET token = token WHERE id = $1 AND token = $2 AND status = 'running'";
     Ok(db.execute(sql, &[job.id.into(), job.token.0.into()])? == 1)
+}
+
+/// The run's entry, and those of the jobs around it.
+fn lineage(db: &mut Db, run: i64) -> Result<Vec<Entry>> {
+    let mut entries = Vec::from_iter(entry(db, run)?);
+    while let Some(job) = entries.last().and_then(|last| last.job).map(|job| entry(db, job)).transpose()?.flatten() {
+        entries.push(job);
+    }
+    Ok(entries)
+}
+
+/// The failed run of the same outermost job that keeps this step's run from starting. The job would wait for ever.
+pub fn failure_in_the_way(db: &mut Db, run: i64) -> Result<Option<i64>> {
+    let Some(own) = entry(db, run)?.filter(|own| !own.has_started) else { return Ok(None) };
+    let Some(Wait::InTheWay(rival, Status::Failed)) = why_waiting(db, &own)? else { return Ok(None) };
+    let (ours, theirs) = (lineage(db, run)?, lineage(db, rival)?);
+    let is_kin = ours.last().map(|root| root.run) == theirs.last().map(|root| root.run);
+    Ok((is_kin && theirs.iter().all(|entry| entry.due_at.is_none())).then_some(rival))
+}
+
+/// Cancels a step's run that has not started. A restart of the job submits it again.
+pub fn put_off(db: &mut Db, run: i64) -> Result<()> {
+    withdraw(db, run)
 }
 
 pub fn remark(db: &mut Db, job: &Run, level: Level, text: String) -> Result<()> {

@@ -13,6 +13,12 @@ use crate::fill;
 enum Next {
     Wait,
     Move(Vec<(Step, Plan)>, Moves),
+    /// A step's run cannot start until another, which has failed, is restarted.
+    PutOff {
+        step: String,
+        run: i64,
+        failed: i64,
+    },
     Fail(Error),
 }
 
@@ -26,15 +32,28 @@ fn decide(db: &mut Db, job: &Run) -> Result<Next> {
     let now = db.now();
     let overdue = queued::entry(db, job.id)?.filter(|entry| entry.deadline.is_some_and(|deadline| deadline <= now));
     let Some(entry) = overdue.filter(|_| moves.end.is_none_or(|end| end == Outcome::Failure)) else {
-        return Ok(if moves == Moves::default() { Next::Wait } else { Next::Move(steps, moves) });
+        return if moves == Moves::default() { stuck_step(db, &steps) } else { Ok(Next::Move(steps, moves)) };
     };
     // Its running steps have the same deadline, and stop by themselves.
-    for run in steps.iter().filter(|(step, _)| step.progress == Progress::Active).filter_map(|(step, _)| step.run) {
+    for (_, run) in active(&steps) {
         if backshift_work::load(db, run)?.is_some_and(|run| run.status == Status::Running) {
             return Ok(Next::Wait);
         }
     }
     Ok(Next::Fail(Error::new(Kind::Interrupted, entry.words_for_deadline())))
+}
+
+fn active(steps: &[(Step, Plan)]) -> impl Iterator<Item = (&Step, i64)> {
+    steps.iter().filter(|(step, _)| step.progress == Progress::Active).filter_map(|(step, _)| Some((step, step.run?)))
+}
+
+fn stuck_step(db: &mut Db, steps: &[(Step, Plan)]) -> Result<Next> {
+    for (step, run) in active(steps) {
+        if let Some(failed) = jobs::failure_in_the_way(db, run)? {
+            return Ok(Next::PutOff { step: step.name.clone(), run, failed });
+        }
+    }
+    Ok(Next::Wait)
 }
 
 /// Does what is due for a running job. Whether there was anything; if not, it has written nothing.
@@ -48,6 +67,11 @@ pub fn advance(db: &mut Db, job: &Run) -> Result<bool> {
         }
         match decide(db, job)? {
             Next::Wait => return Ok(false),
+            Next::PutOff { step, run, failed } => {
+                let why = format!("run {failed} has failed, and has the same name and run control");
+                jobs::remark(db, job, Level::Warning, format!("step {step} is cancelled until a restart: {why}"))?;
+                jobs::put_off(db, run)?;
+            }
             Next::Fail(error) => jobs::end(db, job, Err(&error))?,
             Next::Move(steps, moves) => make(db, job, &steps, &moves)?,
         }
