@@ -72,7 +72,7 @@ impl Connection {
         self.transaction(|this| Ok(backshift_messaging::send(&mut this.db, &queue, messages, 0)?))
     }
 
-    /// Why a worker would keep this payload as failed: it is too long, or is not the queue's JSON or XML.
+    /// What is wrong with a payload: it is too long, or is not the queue's JSON or XML.
     pub fn defect(&self, queue: &str, payload: &str) -> Option<String> {
         self.project.messaging.defect(queue, payload)
     }

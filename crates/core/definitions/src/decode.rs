@@ -122,7 +122,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'_> {
     type Error = Error;
 
     serde::forward_to_deserialize_any! {
-        i8 i16 i32 i64 u8 u16 u64 f32 f64 char str string bytes byte_buf unit unit_struct tuple tuple_struct identifier
+        i8 i16 i32 i64 u8 u16 u64 f32 char str string bytes byte_buf unit unit_struct tuple tuple_struct identifier
     }
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -149,6 +149,13 @@ impl<'de> de::Deserializer<'de> for Decoder<'_> {
         visitor.visit_u32(self.node.scalar().and_then(|text| text.parse().ok()).unwrap_or_else(|| {
             self.expected("a whole number");
             1
+        }))
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_f64(self.node.scalar().and_then(|text| text.parse().ok()).unwrap_or_else(|| {
+            self.expected("a number");
+            1.0
         }))
     }
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// No database takes a longer text.
-const MOST_BYTES: u64 = 1_000_000_000;
+const MOST_BYTES: u32 = 1_000_000_000;
 
 /// Adds the keys that say how workers treat a channel. `flatten` would lose their places.
 macro_rules! with_policy {
@@ -60,7 +60,7 @@ with_policy! {
         /// How long a message may wait once it is available. By default, for ever.
         pub(crate) expires: Option<Spanned<Duration>>,
         /// A longer message fails. By default, 16 MB.
-        pub(crate) max_bytes: Option<Spanned<u64>>,
+        pub(crate) max_bytes: Option<Spanned<u32>>,
         #[serde(default)]
         pub(crate) grants: QueueGrantsDef,
     }
@@ -109,7 +109,7 @@ pub struct EventDef {
     /// With `false`, raising it does nothing.
     pub(crate) enabled: Option<Spanned<bool>>,
     /// The limit on its data. By default, 16 MB.
-    pub(crate) max_bytes: Option<Spanned<u64>>,
+    pub(crate) max_bytes: Option<Spanned<u32>>,
     pub(crate) grants: Option<Spanned<EventGrantsDef>>,
 }
 
@@ -201,18 +201,18 @@ pub(crate) fn span<T>(key: &Option<Spanned<T>>) -> Option<&Span> {
 }
 
 /// A channel with the default policy and this size limit.
-pub(crate) fn limited(name: String, max_bytes: Option<&Spanned<u64>>, diagnostics: &mut Diagnostics) -> Channel {
+pub(crate) fn limited(name: String, max_bytes: Option<&Spanned<u32>>, diagnostics: &mut Diagnostics) -> Channel {
     let channel = Channel::new(name);
     let Some(max_bytes) = max_bytes else { return channel };
     if !(1..=MOST_BYTES).contains(&max_bytes.value) {
         diagnostics.error(&max_bytes.span, format!("`max_bytes` must be from 1 to {MOST_BYTES}"));
     }
-    Channel { max_bytes: max_bytes.value, ..channel }
+    Channel { max_bytes: max_bytes.value.into(), ..channel }
 }
 
 /// A channel for items whose size was judged on another.
 pub(crate) fn downstream(name: String) -> Channel {
-    Channel { max_bytes: MOST_BYTES, ..Channel::new(name) }
+    Channel { max_bytes: MOST_BYTES.into(), ..Channel::new(name) }
 }
 
 impl From<PayloadDef> for Format {

@@ -87,7 +87,7 @@ impl Messaging {
         Ok(&self.queue(name)?.name)
     }
 
-    /// Why a worker would keep this payload as failed, as far as the queue's `payload` and size limit tell.
+    /// What is wrong with a payload, as far as the queue's `payload` and size limit tell.
     pub fn defect(&self, queue: &str, payload: &str) -> Option<String> {
         let queue = self.queue(queue).ok()?;
         let (bytes, limit) = (payload.len() as u64, queue.channel.max_bytes);

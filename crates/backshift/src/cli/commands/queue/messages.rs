@@ -64,7 +64,7 @@ pub fn send(context: &Context, arguments: Send) -> Outcome {
     let defect = connection.defect(&name, &payload);
     let id = connection.send(&name, Outgoing { payload, priority, delay, ordering_key, correlation_id, dedup_key })?;
     if let Some((id, defect)) = id.zip(defect) {
-        complain(&format!("warning: a worker will keep message {id} as failed: {defect}"));
+        complain(&format!("warning: message {id} is in the queue, but {defect}"));
     }
     context.output.result(&json!({"id": id, "duplicate": id.is_none()}), || match id {
         Some(id) => format!("Sent message {id} to {name}"),
