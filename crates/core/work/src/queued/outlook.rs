@@ -1,6 +1,6 @@
 //! Which queued run may start next, and why the others may not. Looking writes nothing.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use backshift_db::Db;
@@ -12,9 +12,9 @@ use super::{Entry, Foreman};
 use crate::store::{self, moment, timestamp};
 use crate::{Run, Status};
 
-/// Nothing tells of a new file, nor of a run in the way whose owner has died.
+/// Nothing tells of a new file.
 const LOOK_AGAIN: SignedDuration = SignedDuration::from_secs(1);
-const FIRST_PAGE: i64 = 16;
+const FIRST_LIMIT: i64 = 16;
 
 /// Why a run does not start.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -106,24 +106,32 @@ pub fn outlook(
     accepts: &mut dyn FnMut(&mut Db, &Entry) -> Result<bool>,
 ) -> Result<Outlook> {
     let (now, mut rivals) = (db.now(), Rivals::default());
-    let (mut seen, mut page) = (0, FIRST_PAGE);
+    // Thousands may wait behind one run, and the database passes over them faster.
+    let among = match foreman {
+        Foreman::SERVERS => {
+            "NOT EXISTS (SELECT 1 FROM backshift_runs r WHERE r.name = q.name
+            AND r.run_control = q.run_control AND r.live AND r.exclusive AND r.id <> q.run)"
+        }
+        _ => "q.job IS NOT NULL",
+    };
+    let rest = format!("q.due_at <= $1 AND NOT q.held AND {among} ORDER BY q.priority DESC, q.due_at, q.run LIMIT $2");
+    let (mut seen, mut limit) = (HashSet::new(), FIRST_LIMIT);
     loop {
-        let rest = "q.due_at <= $1 AND NOT q.held ORDER BY q.priority DESC, q.due_at, q.run LIMIT $2 OFFSET $3";
-        let entries = select(db, rest, &[moment(now), page.into(), seen.into()])?;
-        let count = entries.len() as i64;
-        for entry in entries.into_iter().filter(|entry| foreman.is_in_charge_of(entry)) {
+        // From the top each time, since with an offset a run that has just become free could be overtaken.
+        let entries = select(db, &rest, &[moment(now), limit.into()])?;
+        let is_all = (entries.len() as i64) < limit;
+        for entry in entries.into_iter().filter(|entry| seen.insert(entry.run) && foreman.is_in_charge_of(entry)) {
             if rivals.wait(db, &entry, now)?.is_none() && accepts(db, &entry)? {
                 return Ok(Outlook::Ready(entry.into()));
             }
         }
-        seen += count;
-        if count < page {
+        if is_all {
             break;
         }
-        page = (page * 8).min(8192);
+        limit *= 8;
     }
     let next = "SELECT due_at FROM backshift_run_queue WHERE due_at > $1 AND NOT held ORDER BY due_at LIMIT 1";
     let next = timestamp(&db.value(next, &[moment(now)])?);
-    let again = now.checked_add(LOOK_AGAIN).ok().filter(|_| seen > 0);
+    let again = now.checked_add(LOOK_AGAIN).ok().filter(|_| !seen.is_empty());
     Ok(Outlook::Later(next.into_iter().chain(again).min()))
 }
