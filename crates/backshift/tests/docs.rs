@@ -45,7 +45,9 @@ pages! {
     records: "docs/records.md",
     runs: "docs/runs.md",
     scheduling: "docs/scheduling.md",
+    sql_clients: "docs/sql-clients.md",
     transforms: "docs/transforms.md",
+    workers: "docs/workers.md",
 }
 
 #[test]
@@ -144,6 +146,7 @@ fn masked(output: &str) -> Vec<String> {
             let is_fraction = words[index].contains('.') && words[index].parse::<f64>().is_ok();
             words.iter().skip(index + 1).take(2).any(|word| *word == "UTC") && words[index].contains(['-', ':'])
                 || is_fraction && (has_seconds_column || words.get(index + 1) == Some(&"s"))
+                || words[index].parse::<jiff::Timestamp>().is_ok()
                 || index > 0 && words[index - 1].ends_with("_at\":")
         };
         (0..words.len()).map(|index| if is_time(index) { "TIME" } else { words[index] }).collect::<Vec<_>>().join(" ")

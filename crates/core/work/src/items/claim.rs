@@ -178,7 +178,8 @@ impl Source<'_> {
             let enqueued_at = item.enqueued_at.as_microsecond();
             let numbers = [item.id, self.id, item.priority, enqueued_at, item.attempts.into(), details.marks];
             let middle = [details.available_at.into(), details.expires_at.into(), "ready".into()];
-            let texts = [&item.key, &item.ordering_key, &item.correlation_id, &item.event, &details.error].map(nullable);
+            let texts =
+                [&item.key, &item.ordering_key, &item.correlation_id, &item.event, &details.error].map(nullable);
             let payload = [Value::Text(item.payload.clone()), Value::Int(item.depth.into())];
             numbers.map(Value::Int).into_iter().chain(middle).chain(texts).chain(payload).collect()
         };
@@ -218,7 +219,19 @@ fn read(row: &Row) -> Found {
     let (event, depth) = (text(&row[14], &mut is_damaged), number(&row[15]) as u32);
     let (available_at, expires_at, bytes) = (row[5].as_int(), row[6].as_int(), number(&row[7]).unsigned_abs());
     (
-        Item { id, attempts, payload, key, priority, ordering_key, correlation_id, dedup_key, enqueued_at, event, depth },
+        Item {
+            id,
+            attempts,
+            payload,
+            key,
+            priority,
+            ordering_key,
+            correlation_id,
+            dedup_key,
+            enqueued_at,
+            event,
+            depth,
+        },
         Details { marks, available_at, expires_at, bytes, error, is_damaged },
     )
 }

@@ -47,13 +47,25 @@ const DUE: &str = "SELECT spelling, paced_until,
 
 /// Two index probes for each channel, however many items there are. It takes no lock.
 pub fn due(db: &mut Db) -> Result<Vec<Due>> {
-    let ask = |db: &mut Db| Ok(db.query(&format!("{DUE} AND deployed AND has_worker"), &[])?);
     let now = now(db);
-    let rows = match is_postgres(db) && !db.in_transaction() {
-        true => db.transaction(|db| by_index(db, ask))?,
-        false => by_index(db, ask)?,
-    };
+    let rows = probe(db, &format!("{DUE} AND deployed AND has_worker"))?;
     Ok(rows.iter().filter_map(|row| read_due(row, now)).collect())
+}
+
+/// The channels with a delivery under way, or cut short and waiting for its lease to lapse.
+pub fn under_lease(db: &mut Db) -> Result<Vec<String>> {
+    let sql = "SELECT spelling FROM backshift_channels AS c WHERE receiving AND EXISTS
+        (SELECT 1 FROM backshift_items WHERE channel = c.id AND lease IS NOT NULL AND state || '' = 'waiting')";
+    Ok(probe(db, sql)?.iter().map(|row| row[0].to_string()).collect())
+}
+
+/// Reads by index, with no write lock.
+fn probe(db: &mut Db, sql: &str) -> Result<Vec<Row>> {
+    let ask = |db: &mut Db| Ok(db.query(sql, &[])?);
+    match is_postgres(db) && !db.in_transaction() {
+        true => db.transaction(|db| by_index(db, ask)),
+        false => by_index(db, ask),
+    }
 }
 
 pub(super) fn due_on(db: &mut Db, channel: i64) -> Result<Option<Due>> {

@@ -50,7 +50,10 @@ impl Source<'_> {
     pub fn spend(&self, db: &mut Db, items: usize) -> Result<()> {
         if let Some(rate) = self.channel.rate {
             let until = now(db).saturating_add(rate.time_for(items));
-            db.execute("UPDATE backshift_channels SET paced_until = $2 WHERE id = $1", &[self.id.into(), until.into()])?;
+            db.execute(
+                "UPDATE backshift_channels SET paced_until = $2 WHERE id = $1",
+                &[self.id.into(), until.into()],
+            )?;
         }
         Ok(())
     }

@@ -27,7 +27,7 @@ mod turn;
 
 pub use channel::{Channel, DEFAULT_MAX_BYTES, Grants, Rate};
 pub use drain::{Drain, Step};
-pub use figures::{Backlog, Due, backlog, due};
+pub use figures::{Backlog, Due, backlog, due, under_lease};
 pub use forward::{forward, forward_failed, has_ordering_key};
 pub use item::{Consumer, Courier, DEFAULT_PRIORITY, Disposition, Item, NewItem};
 pub use operate::{Entry, Filter, State, browse, count, discard, retry};

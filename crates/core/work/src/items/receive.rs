@@ -23,7 +23,8 @@ fn take_next(db: &mut Db, source: &Source, correlation_id: Option<&str>) -> Resu
     let (mut busy_keys, mut limit) = (Vec::new(), 1);
     loop {
         let (after, most_marks) = (FRONT, i64::MAX);
-        let search = Search { after, limit, most_marks, yields_to_waiting: false, busy_keys: &busy_keys, correlation_id };
+        let search =
+            Search { after, limit, most_marks, yields_to_waiting: false, busy_keys: &busy_keys, correlation_id };
         let found = source.search(db, &search)?;
         if found.is_empty() && source.promote(db)? == 0 {
             return Ok(None);

@@ -50,7 +50,8 @@ impl Fate {
 
     /// With no attempt.
     pub fn parked(item: &Item, state: &'static str, error: &str) -> Self {
-        let storable = error.chars().take(ERROR_CHARACTERS).map(|letter| if letter == '\0' { '\u{fffd}' } else { letter });
+        let storable =
+            error.chars().take(ERROR_CHARACTERS).map(|letter| if letter == '\0' { '\u{fffd}' } else { letter });
         let error = Some(storable.collect());
         Self { id: item.id, state, due_at: None, attempts: item.attempts, error, is_alarm: is_alarm(item) }
     }

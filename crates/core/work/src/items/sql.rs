@@ -119,11 +119,7 @@ pub(super) fn by_index<T>(db: &mut Db, work: impl FnOnce(&mut Db) -> Result<T>) 
 
 /// In the caller's transaction, or else in one of its own.
 pub(super) fn atomically<T>(db: &mut Db, work: impl FnOnce(&mut Db) -> Result<T>) -> Result<T> {
-    if db.in_transaction() {
-        return work(db);
-    }
-    let outcome = db.transaction(work);
-    outcome
+    if db.in_transaction() { work(db) } else { db.transaction(work) }
 }
 
 /// Selects text for [`text`] to read. SQLite lets any client store bytes that are not UTF-8.
