@@ -1,7 +1,7 @@
 //! Jobs, in the foreground and on servers.
 
 use backshift::{RestartOptions, RunOptions, RunReport, Status};
-use backshift_testbed::each_database;
+use backshift_testbed::{PgBouncer, TestDb, each_database};
 
 use super::{Office, serve};
 use crate::common::assert_mentions;
@@ -145,4 +145,19 @@ fn a_job_does_not_wait_for_ever_behind_its_own_failure() {
         assert_eq!(office.engine().restart(job.run, &RestartOptions::default()).unwrap().status, Status::Success);
         assert_eq!(office.letters(), "ABCDEabcde");
     });
+}
+
+#[test]
+fn a_job_fails_and_restarts_behind_a_pooler() {
+    let Some(db) = &TestDb::postgres() else { return };
+    let Some(pooler) = PgBouncer::before(db.url(), 4) else { return };
+    let office = Office::open(db, &format!("{NIGHT}---\nschedule: NIGHTLY\ncron: 0 22 * * *\nrun: NIGHT"));
+    let engine = office.engine().database(pooler.url());
+    db.execute("INSERT INTO fault VALUES ('D')");
+    office.set_clock("01-04T22:00");
+    serve(&engine, 2, &[]);
+    assert_eq!(office.status(1), Status::Failed);
+    db.execute("DELETE FROM fault");
+    assert_eq!(engine.restart(1, &RestartOptions::default()).unwrap().status, Status::Success);
+    assert_eq!(office.letters(), "ABCDEXabcdex");
 }
