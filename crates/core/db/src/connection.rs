@@ -91,7 +91,7 @@ impl Db {
     pub fn now(&self) -> Timestamp {
         match &self.settings.clock {
             Some(clock) => clock(),
-            None => Timestamp::now().saturating_add(self.driver.clock_skew()).unwrap_or_else(|_| Timestamp::now()),
+            None => self.driver.now(),
         }
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use backshift_sql::{Table, TableName};
 use backshift_value::{FieldType, Value};
-use jiff::SignedDuration;
+use jiff::Timestamp;
 
 use crate::{ColumnSpec, Error, Purity, Result, Settings, TableFacts};
 
@@ -94,8 +94,8 @@ pub trait Pipeline {
 
 pub(crate) trait Driver {
     fn configure(&mut self, settings: &Settings) -> Result<()>;
-    /// How far the database's clock is ahead of this machine's.
-    fn clock_skew(&self) -> SignedDuration;
+    /// By the database's clock.
+    fn now(&self) -> Timestamp;
 
     fn prepare(&mut self, sql: &str, parameters: &[Option<FieldType>]) -> Result<Prepared>;
     fn remember_answers(&mut self, statement: &Prepared) -> Result<()>;

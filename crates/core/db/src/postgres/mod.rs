@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use backshift_sql::{Table, TableName, literal, quote};
 use backshift_value::{FieldType, Value};
-use jiff::SignedDuration;
+use jiff::Timestamp;
 use tokio_postgres::Statement;
 
 use crate::driver::{Driver, insert_into, placeholders};
@@ -39,7 +39,7 @@ pub(crate) struct Postgres {
     server: Arc<Server>,
     statements: HashMap<String, Prepared>,
     in_transaction: bool,
-    clock_skew: SignedDuration,
+    clock: session::Reading,
     backend: i64,
     pooled: Option<Pooled>,
 }
@@ -81,8 +81,8 @@ impl Driver for Postgres {
         self.set(&[("search_path", &whole.iter().map(literal).collect::<String>())])
     }
 
-    fn clock_skew(&self) -> SignedDuration {
-        self.clock_skew
+    fn now(&self) -> Timestamp {
+        self.clock.now()
     }
 
     fn prepare(&mut self, sql: &str, parameters: &[Option<FieldType>]) -> Result<Prepared> {
@@ -149,6 +149,7 @@ impl Driver for Postgres {
 
     /// It waits for the answer: if `BEGIN` failed unseen, each statement after it would commit alone.
     fn begin(&mut self) -> Result<()> {
+        self.keep_time()?;
         self.recover(&self.beginning())?;
         self.in_transaction = true;
         Ok(())

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use backshift_sql::{Table, TableName};
 use backshift_value::{FieldType, Value};
-use jiff::SignedDuration;
+use jiff::Timestamp;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
@@ -109,8 +109,8 @@ impl Driver for Sqlite {
         Ok(())
     }
 
-    fn clock_skew(&self) -> SignedDuration {
-        SignedDuration::ZERO
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
     }
 
     fn prepare(&mut self, sql: &str, _: &[Option<FieldType>]) -> Result<Prepared> {

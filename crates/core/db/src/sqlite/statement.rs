@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use backshift_sql::Dialect;
+use backshift_sql::exact::FULL_DECIMAL;
 use backshift_sql::script::{Verb, verb};
 use backshift_value::{FieldType, Value};
 use rusqlite::types::ValueRef;
@@ -24,8 +25,9 @@ self_cell::self_cell!(
 
 pub(super) struct Compiled {
     statement: RefCell<OwnedStatement>,
-    /// SQLite numbers `$2` and `$1` in the order that it meets them. This is the caller's index for each.
-    parameters: Vec<usize>,
+    /// SQLite numbers `$2` and `$1` in the order that it meets them. This is the caller's index for each, and whether
+    /// it takes a full decimal.
+    parameters: Vec<(usize, bool)>,
     verb: Verb,
     /// The declared types of the result columns that are plain columns of a table.
     types: Vec<Option<FieldType>>,
@@ -42,8 +44,9 @@ impl Compiled {
         let statement = owned.borrow_dependent();
         let parameters = (1..=statement.parameter_count()).map(|position| {
             let name = statement.parameter_name(position).unwrap_or("?");
-            let index = name.strip_prefix('$').and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
-            index.ok_or_else(|| {
+            let plain = name.trim_end_matches(FULL_DECIMAL);
+            let index = plain.strip_prefix('$').and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
+            index.map(|index| (index, plain != name)).ok_or_else(|| {
                 Error::new(ErrorKind::Compile, format!("nothing gives `{name}` a value; write `%Bind(FIELD)`"))
             })
         });
@@ -111,10 +114,10 @@ impl Compiled {
     /// `row` is a buffer for the sink.
     pub fn run(&self, parameters: &[Value], row: &mut Row, mut sink: Option<Sink>) -> Result<u64> {
         self.statement.borrow_mut().with_dependent_mut(|connection, statement| {
-            for (position, index) in self.parameters.iter().enumerate() {
+            for (position, (index, is_full)) in self.parameters.iter().enumerate() {
                 let value =
                     parameters.get(*index).ok_or_else(|| Error::new(ErrorKind::Compile, "a parameter has no value"))?;
-                values::bind(statement, position + 1, value)?;
+                values::bind(statement, position + 1, value, *is_full)?;
             }
             let (mut rows, mut returned) = (statement.raw_query(), 0);
             while let Some(found) = rows.next()? {

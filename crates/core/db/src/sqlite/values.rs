@@ -8,12 +8,16 @@ use rusqlite::types::ValueRef;
 const DECIMAL_TAG: &[u8] = b"\xffbackshift";
 
 #[inline]
-pub(super) fn bind(statement: &mut Statement, position: usize, value: &Value) -> crate::Result<()> {
-    let spelled;
+pub(super) fn bind(statement: &mut Statement, position: usize, value: &Value, is_full: bool) -> crate::Result<()> {
+    let (spelled, tagged);
     let value = match value {
         Value::Null => ValueRef::Null,
         Value::Bool(flag) => ValueRef::Integer((*flag).into()),
         Value::Int(whole) => ValueRef::Integer(*whole),
+        Value::Number(number) if is_full && !number.survives_f64() => {
+            tagged = to_tagged(*number);
+            ValueRef::Blob(&tagged)
+        }
         Value::Number(number) => ValueRef::Real(to_real(*number)?),
         Value::Text(text) => ValueRef::Text(text.as_bytes()),
         Value::Bytes(bytes) => ValueRef::Blob(bytes),

@@ -9,13 +9,15 @@ use backshift_exec::{Error, Kind, Result};
 use super::board::rest;
 use super::hub::{DATABASE, DEPLOYMENT, Hub, SHORTEST_POLL, contained, instant, is_general, wait};
 use super::roster::{Post, Roster};
-use super::{Note, presence};
-use crate::items;
+use super::{Generation, Note, presence};
+use crate::items::{self, Due};
 
 /// The safety net for a wake-up that was lost.
 const POLL: Duration = Duration::from_secs(1);
 /// Behind a pooler there are no wake-ups.
 const POOLED_POLL: Duration = Duration::from_millis(200);
+/// Nothing tells `--until-idle` that another server's delivery has ended.
+const LEASE_POLL: Duration = Duration::from_millis(100);
 /// Rounds take at most a fifth of the time, however often they are asked for.
 const REST_FACTOR: u32 = 4;
 
@@ -105,43 +107,23 @@ impl<'a> Dispatcher<'a> {
     /// Says whether nothing is left to do.
     fn survey(&mut self, db: &mut Db, call: &Call) -> Result<bool> {
         let hub = self.hub;
-        // In this order, so that an item which was sent after a deployment is never given to the one before.
-        let due = items::due(db)?;
-        if let Some(generation) = hub.host.newer(db, call.roster.generation.version)? {
-            db.configure(&generation.settings)?;
-            let (deployment, roster) = (generation.version, Roster::new(generation, &hub.config.presence.only));
-            let mut state = hub.state();
-            state.switch_to(roster);
-            hub.hurry(&mut state, Instant::now(), true);
-            drop(state);
-            hub.lanes.iter().for_each(|lane| lane.notify_all());
-            self.is_registered = false;
-            hub.tell(Note::Deployed { deployment });
-            return Ok(false);
-        }
-        let (mut state, now) = (hub.state(), db.now());
-        state.doubts -= call.doubts;
-        let mut is_idle = call.is_round;
-        for due in due {
-            let Some(Some(post)) = call.roster.post_of(&due.channel) else { continue };
-            is_idle &= !due.has_work || state.board.troubles(post) >= PATIENCE;
-            if due.at <= now {
-                state.board.wake(post);
-            } else {
-                state.look_at = state.look_at.min(instant(db, due.at));
-            }
-        }
-        // Senders that commit together share one wake-up, so soon after any work there may be more.
-        let slowest = if db.is_pooled() { POOLED_POLL } else { POLL };
-        let again = Instant::now() + state.stirred_at.elapsed().clamp(SHORTEST_POLL, slowest);
-        state.look_at =
-            state.look_at.min(state.board.end_of_next_rest(Instant::now()).map_or(again, |end| end.min(again)));
-        hub.summon_all(&mut state);
-        drop(state);
-
+        // Before it takes any work, or nobody would know to take that back if it froze.
         if !self.is_registered && (!hub.config.until_idle || db.needs_leases() || self.started.elapsed() > BRIEF) {
             presence::register(db, hub.token, &hub.presence())?;
             self.is_registered = true;
+        }
+        // Whoever has a lease may be dead. A lease that ends after this question leaves its work to the next.
+        let leased =
+            if hub.config.until_idle && call.movements.is_some() { items::under_lease(db)? } else { Vec::new() };
+        // In this order, so that an item which was sent after a deployment is never given to the one before.
+        let due = items::due(db)?;
+        if let Some(generation) = hub.host.newer(db, call.roster.generation.version)? {
+            return self.switch_to(db, generation).map(|()| false);
+        }
+        let mut is_idle = self.hand_out(db, call, &due) && call.is_round;
+        if leased.iter().any(|channel| call.roster.post_of(channel).flatten().is_some()) {
+            hub.hurry(&mut hub.state(), Instant::now() + LEASE_POLL, true);
+            is_idle = false;
         }
         if call.is_round {
             let started = Instant::now();
@@ -152,6 +134,38 @@ impl<'a> Dispatcher<'a> {
         }
         let state = hub.state();
         Ok(is_idle && call.movements == Some(state.movements) && !state.board.is_wanted(PATIENCE))
+    }
+
+    fn switch_to(&mut self, db: &mut Db, generation: Generation) -> Result<()> {
+        let hub = self.hub;
+        db.configure(&generation.settings)?;
+        let (deployment, roster) = (generation.version, Roster::new(generation, &hub.config.presence.only));
+        let mut state = hub.state();
+        state.switch_to(roster);
+        hub.hurry(&mut state, Instant::now(), true);
+        drop(state);
+        hub.lanes.iter().for_each(|lane| lane.notify_all());
+        self.is_registered = false;
+        hub.tell(Note::Deployed { deployment });
+        Ok(())
+    }
+
+    /// Wakes the posts that have work, and plans the next look. Says whether none has any.
+    fn hand_out(&self, db: &Db, call: &Call, due: &[Due]) -> bool {
+        let (mut state, now, mut is_idle) = (self.hub.state(), Instant::now(), true);
+        state.doubts -= call.doubts;
+        // Senders that commit together share one wake-up, so soon after any work there may be more.
+        let slowest = if db.is_pooled() { POOLED_POLL } else { POLL };
+        let mut looks = vec![state.look_at, now + state.stirred_at.elapsed().clamp(SHORTEST_POLL, slowest)];
+        looks.extend(state.board.end_of_next_rest(now));
+        for due in due {
+            let Some(Some(post)) = call.roster.post_of(&due.channel) else { continue };
+            is_idle &= !due.has_work || state.board.troubles(post) >= PATIENCE;
+            if due.at <= db.now() { state.board.wake(post) } else { looks.push(instant(db, due.at)) }
+        }
+        state.look_at = looks.into_iter().min().unwrap_or(now);
+        self.hub.summon_all(&mut state);
+        is_idle
     }
 
     /// Says whether none had anything to do.

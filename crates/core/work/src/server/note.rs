@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Lane;
 use crate::Status;
 
-/// None holds a payload, a sensitive value or a password.
+/// An error may quote data, but never a sensitive value or a password.
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]

@@ -18,6 +18,9 @@ const MAX_DEATHS: i64 = 10;
 /// An owner that has only lost its connection is back within this time of the database being back.
 const GRACE: SignedDuration = SignedDuration::from_secs(3);
 
+/// Says whether this server takes a run.
+type Accepts<'a> = &'a mut dyn FnMut(&mut Db, &Run, Option<&Entry>) -> Result<bool>;
+
 /// One server's watch over the running runs.
 pub struct Lookout {
     /// For `--until-idle`, which has no time for grace, when it began.
@@ -40,12 +43,7 @@ impl Lookout {
         Self { hurried_since, began: Instant::now(), missed: Mutex::default() }
     }
 
-    /// `accepts` says whether this server takes a run.
-    pub fn look(
-        &self,
-        db: &mut Db,
-        accepts: &mut dyn FnMut(&mut Db, &Run, Option<&Entry>) -> Result<bool>,
-    ) -> Result<Sighting> {
+    pub fn look(&self, db: &mut Db, accepts: Accepts) -> Result<Sighting> {
         let running = "status = 'running' AND parent IS NULL
             AND NOT EXISTS (SELECT 1 FROM backshift_run_steps WHERE job = backshift_runs.id) ORDER BY id";
         let (mut sighting, mut orphans) = (Sighting::default(), Vec::new());

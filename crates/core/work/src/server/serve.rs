@@ -9,7 +9,7 @@ use backshift_db::{Db, Settings};
 use backshift_exec::Result;
 
 use super::dispatcher::Dispatcher;
-use super::hub::{DATABASE, DEPLOYMENT, Hub};
+use super::hub::{DATABASE, DEPLOYMENT, Hub, State};
 use super::roster::Roster;
 use super::{Lane, Note, Presence, Services, Vitals, listener};
 
@@ -63,13 +63,10 @@ impl Server {
     pub fn run(self, db: Db) -> Result<()> {
         let hub = &self.0;
         let Presence { deployment, threads, listen, .. } = hub.presence();
-        hub.tell(Note::Started {
-            database: hub.address.to_string(),
-            deployment,
-            threads,
-            listen,
-            pooled: db.is_pooled(),
-        });
+        // With nothing to report, `--until-idle` prints nothing, as cron likes it.
+        let tell = |note| (!hub.config.until_idle).then(|| hub.tell(note));
+        let (database, pooled) = (hub.address.to_string(), db.is_pooled());
+        tell(Note::Started { database, deployment, threads, listen, pooled });
         hub.expose(Some(&db));
         let mut connection = Some(hub.stand_for(db)?);
         let (_serving, ended) = mpsc::channel();
@@ -78,10 +75,10 @@ impl Server {
             .and_then(|()| hub.spawn("listener", listener::listen))
             .and_then(|()| dispatcher.run(&mut connection));
         hub.close();
-        let is_busy = |state: &mut super::hub::State| state.crews.iter().any(|crew| crew.threads > 0);
+        let is_busy = |state: &mut State| state.crews.iter().any(|crew| crew.threads > 0);
         drop(hub.dispatcher.wait_timeout_while(hub.state(), LONGEST_STOP, is_busy));
         connection.iter_mut().for_each(|db| dispatcher.sign_off(db));
-        hub.tell(Note::Stopped);
+        tell(Note::Stopped);
         outcome
     }
 }

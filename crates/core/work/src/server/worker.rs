@@ -1,11 +1,12 @@
 //! A worker thread: it takes turns at the posts of its lane, on one connection that it opens when it first needs it.
 
 use std::collections::hash_map::{Entry, HashMap};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use backshift_db::Db;
-use backshift_exec::{Error, Result};
+use backshift_exec::{Error, Kind, Result};
 
 use super::board::Found;
 use super::hub::{Hub, contained, instant, wait};
@@ -112,7 +113,7 @@ impl<'a> Desk<'a> {
             }
             Err(error) => {
                 // Closing the connection is the one sure way to end whatever the failure left on it.
-                _ = contained(|| Ok(self.open.clear()));
+                _ = catch_unwind(AssertUnwindSafe(|| self.open.clear()));
                 self.db = None;
                 hub.complain(post.subject(), &error);
                 Found::Trouble
@@ -181,7 +182,7 @@ impl<'a> Desk<'a> {
             error
         };
         match contained(|| execute(&mut db, claim)) {
-            Err(error) if error.kind != backshift_exec::Kind::Lost => return Err(about_run(error)),
+            Err(error) if error.kind != Kind::Lost => return Err(about_run(error)),
             // Whoever cancelled it, or took it, has recorded that.
             Err(_) => db = hub.connect(generation)?,
             Ok(()) => {}
