@@ -9,16 +9,17 @@ use crate::{Dialect, literal};
 
 /// A name, its PostgreSQL form, and its SQLite form if that differs. `{0}` is the first argument.
 const PATTERNS: &[(&str, &str, Option<&str>)] = &[
-    ("DateIn", "CAST({0} AS date)", Some("backshift_date({0})")),
+    // Blank text is how a script holds a null date that it fetched.
+    ("DateIn", "CAST(nullif(btrim(CAST({0} AS text)), '') AS date)", Some("backshift_date(nullif(trim({0}), ''))")),
     (
         "TimeIn",
-        r"CAST(regexp_replace(CAST({0} AS text), '^(\d+)\.(\d+)\.', '\1:\2:') AS time)",
-        Some("backshift_time({0})"),
+        r"CAST(regexp_replace(nullif(btrim(CAST({0} AS text)), ''), '^(\d+)\.(\d+)\.', '\1:\2:') AS time)",
+        Some("backshift_time(nullif(trim({0}), ''))"),
     ),
     (
         "DateTimeIn",
-        r"CAST(regexp_replace(CAST({0} AS text), '^([-\d]+)-(\d+)\.(\d+)\.', '\1 \2:\3:') AS timestamp)",
-        Some("backshift_datetime({0})"),
+        r"CAST(regexp_replace(nullif(btrim(CAST({0} AS text)), ''), '^([-\d]+)-(\d+)\.(\d+)\.', '\1 \2:\3:') AS timestamp)",
+        Some("backshift_datetime(nullif(trim({0}), ''))"),
     ),
     ("DateOut", "to_char(CAST({0} AS date), 'YYYY-MM-DD')", Some("backshift_date({0})")),
     ("TimeOut", "to_char(CAST({0} AS time), 'HH24.MI.SS.US')", Some("backshift_time_out({0})")),
