@@ -43,7 +43,7 @@ impl Text {
         let mut written = self.span.text().char_indices();
         let mut found: Option<Range<usize>> = None;
         for (at, wanted) in self.value.char_indices().take_while(|(at, _)| *at < range.end.max(range.start + 1)) {
-            if wanted.is_whitespace() {
+            if wanted.is_ascii_whitespace() {
                 continue;
             }
             let Some((offset, _)) = written.find(|(_, c)| *c == wanted) else { break };

@@ -35,7 +35,7 @@ impl Flaw {
             Self::OpenComment(closer) => ("this comment is never closed".into(), format!("end it with `{closer}`")),
             Self::CurlyQuotes => ("this text is in curly quotes".into(), "retype them as straight quotes, `\"`".into()),
             Self::OddSpace => (
-                format!("there is a non-breaking or invisible space next to this (U+{code:04X})"),
+                format!("there is a non-breaking or invisible space here (U+{code:04X})"),
                 "retype it as a plain space".into(),
             ),
             Self::LineComment => ("`//` does not start a comment".into(), "write `/* … */`".into()),

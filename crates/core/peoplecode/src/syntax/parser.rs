@@ -29,12 +29,10 @@ pub struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(script: &'a str, mut tokens: Vec<Token>, mut report: Report<'a>) -> Self {
-        for (index, token) in tokens.iter().enumerate() {
+        for token in &tokens {
             if let Some(flaw) = token.flaw.filter(|_| !report.is_closed()) {
                 let (message, help) = flaw.explain(&script[token.at()]);
-                // Space has no place in the file, so its neighbour lends one.
-                let neighbour = tokens.get(index + 1).or(tokens[..index].last()).filter(|_| flaw == Flaw::OddSpace);
-                report.error(neighbour.unwrap_or(token).at(), message, help);
+                report.error(token.at(), message, help);
             }
         }
         tokens.retain(|token| token.kind != Kind::Blank);
