@@ -4,6 +4,9 @@ use std::fmt;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// XML cannot hold it, so it is never a part of what is worth showing.
+const MARK: &str = "\u{1}";
+
 /// Displays as `pay.xsl, line 3, column 7: message`. The caller shows `help` and `templates`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Error(Box<Details>);
@@ -12,6 +15,9 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
+    /// The message with [`MARK`] before and after each piece of input.
+    marked: String,
+    /// It quotes no input.
     help: String,
     position: Option<Position>,
     module: Option<String>,
@@ -56,6 +62,11 @@ impl Error {
         &self.0.message
     }
 
+    /// The message with a stand-in for what it quotes of a document or an expression, which may be a secret.
+    pub fn message_with_input_as(&self, stand_in: &str) -> String {
+        self.0.marked.split(MARK).step_by(2).collect::<Vec<_>>().join(stand_in)
+    }
+
     /// The next step.
     pub fn help(&self) -> &str {
         &self.0.help
@@ -78,8 +89,9 @@ impl Error {
 
     #[cold]
     pub(crate) fn of_kind(kind: ErrorKind, message: impl Into<String>, help: impl Into<String>) -> Self {
-        let (message, help) = (message.into(), help.into());
-        Self(Box::new(Details { kind, message, help, position: None, module: None, templates: Vec::new() }))
+        let (marked, help): (String, _) = (message.into(), help.into());
+        let message = marked.replace(MARK, "");
+        Self(Box::new(Details { kind, message, marked, help, position: None, module: None, templates: Vec::new() }))
     }
 
     pub(crate) fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
@@ -107,31 +119,37 @@ impl Error {
 
     /// For a fault in another text than the one that positions refer to: moves the position into the message.
     pub(crate) fn flattened(self, context: &str) -> Self {
-        Self::of_kind(self.kind(), format!("{context}: {self}"), self.help())
+        Self::of_kind(self.kind(), format!("{context}: {}{}", self.place(), self.0.marked), self.help())
     }
 
     pub(crate) fn reworded(mut self, message: impl FnOnce(&str) -> String) -> Self {
-        self.0.message = message(&self.0.message);
+        self.0.marked = message(&self.0.marked);
+        self.0.message = self.0.marked.replace(MARK, "");
         self
+    }
+
+    fn place(&self) -> String {
+        let module = self.module().map(|module| format!("{module}, "));
+        let position = self.position().map(|Position { line, column, .. }| format!("line {line}, column {column}: "));
+        module.into_iter().chain(position).collect()
     }
 }
 
-/// Users' text for a message, cut short.
+/// Users' text for a message, marked so that it can be withheld.
+pub(crate) fn input(text: impl fmt::Display) -> String {
+    format!("{MARK}{}{MARK}", text.to_string().replace(MARK, " "))
+}
+
+/// The same in backticks, and cut short.
 pub(crate) fn quoted(text: &str) -> String {
     let end = text.floor_char_boundary(80);
     let shown = text[..end].replace(char::is_control, " ");
-    format!("`{shown}{}`", if end < text.len() { "…" } else { "" })
+    input(format_args!("`{shown}{}`", if end < text.len() { "…" } else { "" }))
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(module) = self.module() {
-            write!(f, "{module}, ")?;
-        }
-        if let Some(Position { line, column, .. }) = self.position() {
-            write!(f, "line {line}, column {column}: ")?;
-        }
-        f.write_str(self.message())
+        write!(f, "{}{}", self.place(), self.message())
     }
 }
 

@@ -65,6 +65,14 @@ pub(crate) struct Binary {
     pub to: Register,
     pub left: Operand,
     pub right: Operand,
+    /// `to` is an `integer` variable, which must refuse a result that has outgrown it.
+    pub to_integer: bool,
+}
+
+impl Binary {
+    pub fn new(to: Register, left: Operand, right: Operand) -> Self {
+        Self { to, left, right, to_integer: false }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -192,6 +200,18 @@ pub(crate) enum Instruction {
         from: Operand,
     },
     LoadElement {
+        to: Register,
+        array: Operand,
+        index: Operand,
+    },
+    /// Of an argument that may be an output, and so need not exist yet.
+    PeekElement {
+        to: Register,
+        array: Operand,
+        index: Operand,
+    },
+    /// An inner array that is about to be written to, made if it is missing.
+    ReachElement {
         to: Register,
         array: Operand,
         index: Operand,

@@ -9,6 +9,8 @@ use crate::code::Site;
 
 pub type Result<T, E = Fault> = std::result::Result<T, E>;
 
+pub(crate) const WITHHELD: &str = "***";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Gravity {
     /// A `catch` may take it.
@@ -26,9 +28,10 @@ pub struct Fault(pub(crate) Box<Details>);
 #[derive(Debug)]
 pub(crate) struct Details {
     pub gravity: Gravity,
-    /// The value that the message is about, kept apart since it may be a secret.
-    pub subject: Option<String>,
     pub message: String,
+    /// The same less the values that it quotes, since they may be secrets. Missing if it quotes none.
+    pub discreet: Option<String>,
+    /// It quotes no values.
     pub hint: Option<String>,
     /// What the script threw.
     pub thrown: Option<Val>,
@@ -39,8 +42,8 @@ impl Fault {
     /// The message must quote no data: see [`Fault::about`].
     #[cold]
     pub fn new(message: impl fmt::Display) -> Self {
-        let (message, (subject, hint, thrown, calls)) = (message.to_string(), Default::default());
-        Self(Box::new(Details { gravity: Gravity::Exception, subject, message, hint, thrown, calls }))
+        let (message, (discreet, hint, thrown, calls)) = (message.to_string(), Default::default());
+        Self(Box::new(Details { gravity: Gravity::Exception, message, discreet, hint, thrown, calls }))
     }
 
     pub(crate) fn thrown(exception: Val) -> Self {
@@ -63,11 +66,29 @@ impl Fault {
     /// Reads as the value followed by the words: `'abc'` `is not a number`.
     #[cold]
     pub fn about(value: &Val, words: impl fmt::Display) -> Self {
-        Self::new(words).with_subject(value.describe())
+        if let Val::Absent = value {
+            return Self::new("the array has no such element: the index is past its end");
+        }
+        Self::quoting(value.describe(), |value| format!("{value} {words}"))
     }
 
-    pub(crate) fn with_subject(mut self, subject: String) -> Self {
-        self.0.subject = Some(subject);
+    /// For a message that has the value anywhere in it.
+    #[cold]
+    pub(crate) fn quoting(value: impl fmt::Display, words: impl Fn(&str) -> String) -> Self {
+        Self::worded(|hides_values| words(&if hides_values { WITHHELD.into() } else { value.to_string() }))
+    }
+
+    /// `words` is told whether to leave the values out.
+    #[cold]
+    pub(crate) fn worded(words: impl Fn(bool) -> String) -> Self {
+        let mut fault = Self::new(words(false));
+        fault.0.discreet = Some(words(true));
+        fault
+    }
+
+    /// Marks as a value a name that the message has in backticks, which the script gave as text.
+    pub(crate) fn naming(mut self, name: &str) -> Self {
+        self.0.discreet = Some(self.message(true).replace(&format!("{name}`"), &format!("{WITHHELD}`")));
         self
     }
 
@@ -95,10 +116,7 @@ impl Fault {
     }
 
     pub fn message(&self, hide_values: bool) -> String {
-        match &self.0.subject {
-            Some(subject) => format!("{} {}", if hide_values { "***" } else { subject }, self.0.message),
-            None => self.0.message.clone(),
-        }
+        self.0.discreet.as_ref().filter(|_| hide_values).unwrap_or(&self.0.message).clone()
     }
 }
 
@@ -106,8 +124,12 @@ impl From<ValueError> for Fault {
     #[cold]
     fn from(error: ValueError) -> Self {
         match error {
-            ValueError::Mistyped { value, expected } => Self::new(format!("is not {expected}")).with_subject(value),
-            ValueError::DoesNotFit { value, target } => Self::new(format!("does not fit {target}")).with_subject(value),
+            ValueError::Mistyped { value, expected } => {
+                Self::quoting(value, |value| format!("{value} is not {expected}"))
+            }
+            ValueError::DoesNotFit { value, target } => {
+                Self::quoting(value, |value| format!("{value} does not fit {target}"))
+            }
             other => Self::new(other),
         }
     }

@@ -81,7 +81,7 @@ impl Saver {
             return Err(fault.with_hint("keep that much in a temporary table".to_owned()));
         }
         Ok(match value {
-            Val::Null | Val::Variable(..) => Saved::Null,
+            Val::Null | Val::Variable(..) | Val::Absent => Saved::Null,
             Val::Empty(scalar) => Saved::Empty(*scalar),
             Val::Bool(flag) => Saved::Bool(*flag),
             Val::Int(whole) => Saved::Int(*whole),

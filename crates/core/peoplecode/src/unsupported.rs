@@ -42,6 +42,31 @@ pub const UNSUPPORTED: &[(&str, &str, &str)] = &[
         "use `ReadLine` with `Split`, and `WriteLine`",
         "SetFileLayout ReadRowset WriteRecord WriteRowset SetFileId",
     ),
+    (
+        "counts bytes in a database's character set, and PeopleSoft has withdrawn it",
+        "count characters, with `Len`, `Substring` or `Find`",
+        "Lenb Substringb Findb",
+    ),
+    (
+        "follows a user's display settings, which backshift does not have",
+        "give `DateTimeToLocalizedString` a pattern, after `DateTimeToTimeZone` for another zone",
+        "FormatDateTime DateTimeToUserFormat",
+    ),
+    (
+        "needs PeopleSoft's currency table, which a project may not have",
+        "use `Round` with the currency's places, or `%RoundCurrency` in SQL",
+        "RoundCurrency",
+    ),
+    (
+        "pastes values into SQL, and backshift always binds them",
+        "pass the values to `SQLExec`, `CreateSQL` or `Fill` for `:1`, `:2` and so on",
+        "ExpandSqlBinds",
+    ),
+    (
+        "gives the working folder, which a script's paths do not depend on",
+        "write a relative path, which starts at the project",
+        "GetCwd",
+    ),
 ];
 
 /// The message and the next step for such a name.

@@ -32,6 +32,8 @@ pub enum Val {
     DateTime(DateTime),
     /// A variable that was passed by reference. It exists only in parameters, and no built-in ever sees one.
     Variable(Address, Type),
+    /// An element past its array's end, passed where it may be an output. Reading it is an error.
+    Absent,
     Text(Str),
     Array(Rc<Cells>),
     /// Of an application class.
@@ -246,7 +248,7 @@ impl Val {
         match self {
             Self::Bool(flag) => Ok(*flag),
             Self::Int(flag @ (0 | 1)) => Ok(*flag == 1),
-            Self::Null | Self::Empty(Scalar::Boolean) => Ok(false),
+            Self::Null | Self::Empty(Scalar::Boolean | Scalar::String) => Ok(false),
             _ => Err(Fault::about(self, "is not True or False")),
         }
     }
@@ -320,6 +322,7 @@ impl Val {
             Self::Object(object) => format!("an object of the class {}", object.class().name),
             Self::Definition(definition) => format!("{}.{}", definition.kind, definition.name),
             Self::Variable(..) => "a variable".into(),
+            Self::Absent => "a missing element".into(),
             scalar => scalar.text().map(|text| text.to_string()).unwrap_or_default(),
         }
     }

@@ -1,6 +1,6 @@
 //! Which characters XML allows, and where.
 
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, Result, input, quoted};
 
 pub(crate) fn is_space(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\n' | '\r')
@@ -85,7 +85,10 @@ pub(crate) fn find_forbidden(text: &str) -> Option<(usize, char)> {
 }
 
 pub(crate) fn forbidden(c: char) -> Error {
-    Error::new(format!("XML cannot hold the character U+{:04X}", c as u32), "remove it, or encode the value as Base64")
+    Error::new(
+        format!("XML cannot hold the character {}", input(format_args!("U+{:04X}", c as u32))),
+        "remove it, or encode the value as Base64",
+    )
 }
 
 pub(crate) fn check_text(text: &str) -> Result<()> {

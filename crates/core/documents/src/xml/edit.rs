@@ -3,7 +3,7 @@
 use super::name::split;
 use super::namespaces::{check_binding, declared_prefix};
 use super::{Document, Edge, MAX_DEPTH, MAX_DOCUMENT_BYTES, NodeId, NodeKind, chars, too_deep};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, input};
 
 /// New nodes have no parent until they are appended or inserted.
 ///
@@ -113,7 +113,9 @@ impl Document {
             NodeKind::Element => {}
             NodeKind::ProcessingInstruction if namespace.is_none_or(str::is_empty) => chars::check_target(name)?,
             NodeKind::Attribute if declared_prefix(name).is_none() && !self.parent(node).is_some_and(taken) => {}
-            NodeKind::Attribute => return Err(Error::new(format!("the name `{name}` is taken"), "choose another")),
+            NodeKind::Attribute => {
+                return Err(Error::new(format!("the name `{}` is taken", input(name)), "choose another"));
+            }
             _ => return Err(Error::new("this node cannot have that name", "rename an element or an attribute")),
         }
         let index = self.checked_name(name, namespace)?;

@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 
 use super::name::{same, split};
 use super::{Document, MAX_NAMESPACE_BYTES, Name, NodeId, NodeKind, chars};
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, Result, input, quoted};
 
 pub(crate) const XML: &str = "http://www.w3.org/XML/1998/namespace";
 const XMLNS: &str = "http://www.w3.org/2000/xmlns/";
@@ -33,10 +33,7 @@ pub(crate) fn check_binding(prefix: &str, namespace: &str) -> Result<()> {
 }
 
 pub(crate) fn undeclared(prefix: &str) -> Error {
-    Error::new(
-        format!("the prefix {} is not declared", quoted(prefix)),
-        format!("declare it with xmlns:{prefix}=\"…\""),
-    )
+    Error::new(format!("the prefix {} is not declared", quoted(prefix)), "declare it with xmlns:prefix=\"…\"")
 }
 
 /// The declarations in force at a point of a walk. The empty prefix is the default namespace.
@@ -187,7 +184,7 @@ impl Document {
         };
         let Some((declares, Some(name))) = repeated else { return Ok(()) };
         let what = if declares { "declares the prefix" } else { "has the attribute" };
-        let message = format!("<{}> {what} {} twice", self.qualified_name(element), quoted(name.qualified()));
+        let message = format!("<{}> {what} {} twice", input(self.qualified_name(element)), quoted(name.qualified()));
         Err(Error::new(message, "remove one of the two"))
     }
 }

@@ -24,7 +24,7 @@ use self::eval::{Evaluator, Focus};
 use self::node::Node;
 use self::parser::{Declarations, Parser};
 use self::syntax::{Expr, Variable};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, input};
 use crate::xml::{Document, Name, NodeId};
 
 /// How deep parentheses, predicates, calls and comparisons may nest in one expression.
@@ -124,7 +124,7 @@ impl Declarations for Prefixes<'_> {
     }
 
     fn variable(&mut self, name: &Name) -> Result<Variable> {
-        Err(Error::new(format!("there is no variable ${name}"), "write its value in the expression"))
+        Err(Error::new(format!("there is no variable ${}", input(name)), "write its value in the expression"))
     }
 
     fn extension(&mut self, name: &Name, _: Vec<Expr>) -> Result<Expr> {

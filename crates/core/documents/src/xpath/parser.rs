@@ -3,7 +3,7 @@
 use super::MAX_NESTING;
 use super::budget::with_stack;
 use super::syntax::{Comparison, Expr, FUNCTIONS, Function, Kind, Operator, Signature, Variable};
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, Result, input, quoted};
 use crate::xml::name::split;
 use crate::xml::namespaces::{built_in, undeclared};
 use crate::xml::{Name, chars};
@@ -17,7 +17,10 @@ pub(crate) trait Declarations {
 }
 
 pub(crate) fn unknown_function(name: &Name) -> Error {
-    Error::new(format!("there is no function {name}()"), "check its spelling; the functions are those of version 1.0")
+    Error::new(
+        format!("there is no function {}()", input(name)),
+        "check its spelling; the functions are those of version 1.0",
+    )
 }
 
 pub(crate) fn check_arity<F>(&(name, _, fewest, most, _): &Signature<F>, given: usize) -> Result<()> {
@@ -88,7 +91,7 @@ impl<'t, 'd> Parser<'t, 'd> {
     }
 
     pub fn expect(&mut self, token: &str) -> Result<()> {
-        if self.eat(token) { Ok(()) } else { Err(self.expected(&quoted(token))) }
+        if self.eat(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
     }
 
     pub fn expected(&mut self, what: &str) -> Error {

@@ -10,7 +10,7 @@ use super::budget::{Budget, Held};
 use super::node::Node;
 use super::number;
 use super::parser::not_nodes;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, input, quoted};
 use crate::xml::{Document, NodeId};
 
 #[derive(Clone)]
@@ -194,8 +194,8 @@ impl<'a> Value<'a> {
     pub fn into_nodes(self) -> Result<Nodes<'a>> {
         match self {
             Self::Nodes(nodes) => Ok(nodes),
-            Self::Text(text) => Err(not_nodes(&format!("the string {}", crate::error::quoted(&text)))),
-            Self::Number(_) | Self::Boolean(_) => Err(not_nodes(&format!("the value {}", self.string()))),
+            Self::Text(text) => Err(not_nodes(&format!("the string {}", quoted(&text)))),
+            Self::Number(_) | Self::Boolean(_) => Err(not_nodes(&format!("the value {}", input(self.string())))),
             Self::Fragment(_) | Self::TextFragment(_) => Err(Error::new(
                 "nodes are needed here, not the content of a variable",
                 "wrap the variable in exsl:node-set(), with xmlns:exsl=\"http://exslt.org/common\"",

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::MAX_STYLESHEET_DEPTH;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, input};
 use crate::xml::name::split;
 use crate::xml::namespaces::{XML, check_binding, undeclared};
 use crate::xml::{Document, Edge, Name, NodeId, NodeKind, chars};
@@ -81,7 +81,7 @@ impl Prefixes {
         chars::check_name(name)?;
         if kind == NodeKind::Attribute && (name == "xmlns" || (namespace.is_none() && split(name).0 == "xmlns")) {
             let help = "namespaces are declared as names need them; to add one, copy a namespace node";
-            return Err(Error::new(format!("an attribute cannot be called `{name}`"), help));
+            return Err(Error::new(format!("an attribute cannot be called `{}`", input(name)), help));
         }
         let namespace = namespace.map_or_else(|| self.namespace_of(name, kind), Ok)?;
         let name = match split(name) {

@@ -91,7 +91,7 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn binary(&mut self, to: Register, operator: Operator, left: Typed, right: Typed) -> Typed {
-        let operands = Binary { to, left: left.operand, right: right.operand };
+        let operands = Binary::new(to, left.operand, right.operand);
         let (instruction, keeps_whole) = match operator {
             Operator::Add => (Instruction::Add(operands), true),
             Operator::Subtract => (Instruction::Subtract(operands), true),
@@ -114,7 +114,7 @@ impl Emitter<'_, '_> {
     /// `Mod` is an operator in all but its spelling.
     pub(super) fn remainder(&mut self, number: &Expression, divisor: &Expression) -> Typed {
         let (to, left, right) = (self.top, self.value_before(number, [divisor]), self.value(divisor));
-        self.emit(Instruction::Remainder(Binary { to, left: left.operand, right: right.operand }));
+        self.emit(Instruction::Remainder(Binary::new(to, left.operand, right.operand)));
         let is_whole = [left, right].iter().all(|each| each.declared.as_scalar() == Some(Scalar::Integer));
         self.result(to, Type::scalar(if is_whole { Scalar::Integer } else { Scalar::Number }))
     }

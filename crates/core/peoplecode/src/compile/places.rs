@@ -38,7 +38,8 @@ pub(super) enum Place<'t> {
     Variable(Variable),
     Field(FieldId),
     Named(Operand),
-    Element(Typed, Operand),
+    /// The outermost array, and an index for each dimension.
+    Element(Typed, Vec<Operand>),
     Member(Receiver, &'t Word),
     /// It has been reported.
     Nowhere,
@@ -110,13 +111,7 @@ impl Emitter<'_, '_> {
         }
         match &expression.kind {
             ExpressionKind::Variable(word) => Place::Variable(self.variable(word)),
-            ExpressionKind::Index(array, index) => {
-                let array = self.value_before(array, [&**index]);
-                if array.declared.as_scalar().is_some() {
-                    self.error(&expression.at, "this is not an array", None);
-                }
-                Place::Element(Typed { operand: kept(array.operand), ..array }, kept(self.value(index).operand))
-            }
+            ExpressionKind::Index(..) => self.element(expression),
             ExpressionKind::Member(base, name)
                 if name.name.is("Value") && matches!(base.kind, ExpressionKind::Reference(_)) =>
             {
@@ -147,6 +142,38 @@ impl Emitter<'_, '_> {
         }
     }
 
+    /// The inner arrays are not looked up yet, since a store makes those that are missing.
+    fn element<'t>(&mut self, expression: &Expression) -> Place<'t> {
+        let (mut outermost, mut indexes) = (expression, Vec::new());
+        while let ExpressionKind::Index(array, index) = &outermost.kind {
+            indexes.insert(0, &**index);
+            outermost = array;
+        }
+        let array = self.value_before(outermost, indexes.iter().copied());
+        if array.declared.as_scalar().is_some() {
+            self.error(&expression.at, "this is not an array", None);
+        }
+        let operands = indexes
+            .iter()
+            .enumerate()
+            .map(|(dimension, index)| kept(self.value_before(index, indexes[dimension + 1..].iter().copied()).operand));
+        Place::Element(Typed { operand: kept(array.operand), ..array }, operands.collect())
+    }
+
+    /// Follows the indexes, leaving each element in the register `to`, and gives the last.
+    fn descend(
+        &mut self,
+        to: u32,
+        array: Operand,
+        indexes: &[Operand],
+        step: fn(u32, Operand, Operand) -> Instruction,
+    ) -> Operand {
+        indexes.iter().fold(array, |array, index| {
+            self.emit(step(to, array, *index));
+            Operand::variable(to)
+        })
+    }
+
     /// Inside a property's own `get` or `set`, `%This.Name` is its stored value.
     fn own_cell<'t>(&self, base: &Expression, name: &Word) -> Option<Place<'t>> {
         let property = self.compiler.image.class(self.unit.class?).properties.get(&name.name)?;
@@ -166,8 +193,12 @@ impl Emitter<'_, '_> {
         }
     }
 
+    /// Of a place that may be stored to next, so an element need not exist.
     pub(super) fn load(&mut self, place: &Place) -> Typed {
-        self.load_into(self.top, place)
+        let to = self.top;
+        let Place::Element(array, indexes) = place else { return self.load_into(to, place) };
+        self.descend(to, array.operand, indexes, |to, array, index| Instruction::PeekElement { to, array, index });
+        self.result(to, Type::ANY)
     }
 
     /// The value is in the register `to`, unless it is a register's or a constant already.
@@ -195,10 +226,19 @@ impl Emitter<'_, '_> {
                 (Instruction::LoadField { to, field: *field }, Type::ANY)
             }
             Place::Named(name) => (Instruction::LoadNamed { to, name: *name }, Type::ANY),
-            Place::Element(array, index) => {
+            Place::Element(array, indexes) => {
+                let Some((&index, outer)) = indexes.split_last() else { return *array };
+                let element = indexes.iter().fold(array.declared, |declared, _| declared.element());
+                // `to` may still hold an index.
+                let inner = self.reserve();
+                let array = self.descend(inner, array.operand, outer, |to, array, index| Instruction::LoadElement {
+                    to,
+                    array,
+                    index,
+                });
                 // An array keeps the type that it was first declared with, so its scalars may be of another.
-                let element = Some(array.declared.element()).filter(|element| element.as_scalar().is_none());
-                (Instruction::LoadElement { to, array: array.operand, index: *index }, element.unwrap_or(Type::ANY))
+                let declared = if element.as_scalar().is_none() { element } else { Type::ANY };
+                (Instruction::LoadElement { to, array, index }, declared)
             }
             Place::Member(Receiver { object, .. }, name) if object.declared.dimensions > 0 && name.name.is("Len") => {
                 (Instruction::Length { to, array: object.operand }, Type::scalar(Scalar::Integer))
@@ -216,51 +256,62 @@ impl Emitter<'_, '_> {
 
     pub(super) fn store(&mut self, place: &Place, value: Typed) {
         let from = value.operand;
-        let instruction = match place {
-            Place::Variable(Variable { home, declared }) => {
-                let (written, declared) =
-                    (*declared, if suits(value.declared, *declared) { Type::ANY } else { *declared });
-                match home {
-                    Home::Register(to) if declared == Type::ANY && self.redirect(from, *to) => return,
-                    Home::Register(to) => Instruction::Move { to: *to, from, declared },
-                    Home::Through(parameter) => Instruction::StoreThrough { parameter: *parameter, from, declared },
-                    Home::Cell(cell) => Instruction::StoreCell { cell: *cell, from, declared },
-                    Home::At(to) => {
-                        self.note_global(*to, written, true);
-                        Instruction::Store { to: *to, from, declared }
-                    }
-                    Home::Constant(_) => {
-                        self.error(&self.at.clone(), "a constant cannot be changed", None);
-                        return;
+        let instruction =
+            match place {
+                Place::Variable(Variable { home, declared }) => {
+                    let (written, is_suited) = (*declared, suits(value.declared, *declared));
+                    // Arithmetic on integers may have outgrown them.
+                    let to_integer = written.as_scalar() == Some(Scalar::Integer);
+                    let declared = if is_suited && !to_integer { Type::ANY } else { written };
+                    match home {
+                        Home::Register(to) if is_suited && self.redirect(from, *to, to_integer) => return,
+                        Home::Register(to) => Instruction::Move { to: *to, from, declared },
+                        Home::Through(parameter) => Instruction::StoreThrough { parameter: *parameter, from, declared },
+                        Home::Cell(cell) => Instruction::StoreCell { cell: *cell, from, declared },
+                        Home::At(to) => {
+                            self.note_global(*to, written, true);
+                            Instruction::Store { to: *to, from, declared }
+                        }
+                        Home::Constant(_) => {
+                            self.error(&self.at.clone(), "a constant cannot be changed", None);
+                            return;
+                        }
                     }
                 }
-            }
-            Place::Field(field) => {
-                self.note(Usable::Write(*field));
-                Instruction::StoreField { field: *field, from }
-            }
-            Place::Named(name) => Instruction::StoreNamed { name: *name, from },
-            Place::Element(array, index) => Instruction::StoreElement { array: array.operand, index: *index, from },
-            Place::Member(receiver, name) => {
-                let first = self.top;
-                self.settle(first, receiver.object);
-                self.settle(first + 1, value);
-                self.top = first;
-                Instruction::StoreMember { first, site: self.member(receiver, name, Usage::Set).site }
-            }
-            Place::Nowhere => return,
-        };
+                Place::Field(field) => {
+                    self.note(Usable::Write(*field));
+                    Instruction::StoreField { field: *field, from }
+                }
+                Place::Named(name) => Instruction::StoreNamed { name: *name, from },
+                Place::Element(array, indexes) => {
+                    let Some((&index, outer)) = indexes.split_last() else { return };
+                    let inner = self.reserve();
+                    let array = self.descend(inner, array.operand, outer, |to, array, index| {
+                        Instruction::ReachElement { to, array, index }
+                    });
+                    self.top = inner;
+                    Instruction::StoreElement { array, index, from }
+                }
+                Place::Member(receiver, name) => {
+                    let first = self.top;
+                    self.settle(first, receiver.object);
+                    self.settle(first + 1, value);
+                    self.top = first;
+                    Instruction::StoreMember { first, site: self.member(receiver, name, Usage::Set).site }
+                }
+                Place::Nowhere => return,
+            };
         self.emit(instruction);
     }
 
     /// Has the arithmetic that has just made the value put it straight into the variable.
-    fn redirect(&mut self, value: Operand, variable: u32) -> bool {
+    fn redirect(&mut self, value: Operand, variable: u32, to_integer: bool) -> bool {
         use Instruction::{Add, Divide, Multiply, Remainder, Subtract};
         match self.body.instructions.last_mut() {
             Some(Add(last) | Subtract(last) | Multiply(last) | Divide(last) | Remainder(last))
                 if Operand::temporary(last.to) == value =>
             {
-                last.to = variable;
+                (last.to, last.to_integer) = (variable, to_integer);
                 true
             }
             _ => false,

@@ -10,7 +10,7 @@ use crate::syntax::tree::{
     Block, Catch, Comparison, Expression, ExpressionKind, Lifetime, Statement, StatementKind, When, Word,
 };
 use crate::touches::{Setting, Touch, Usable};
-use crate::types::{Base, Type};
+use crate::types::{Base, Scalar, Type};
 use crate::{Val, builtin::Builtin};
 
 impl Emitter<'_, '_> {
@@ -150,13 +150,17 @@ impl Emitter<'_, '_> {
 
     /// The limit is worked out before each pass, and the step once.
     fn count(&mut self, variable: &Word, from: &Expression, to: &Expression, step: Option<&Expression>, body: &Block) {
-        let (place, from) = (Place::Variable(self.variable(variable)), self.value(from));
+        let counter = self.variable(variable);
+        let is_whole = counter.declared.as_scalar() == Some(Scalar::Integer);
+        let (place, from) = (Place::Variable(counter), self.value(from));
         self.store(&place, from);
         let (step, rises) = match step.map(|step| (step, literal(step).and_then(|step| step.number().ok()))) {
             None => (self.constant(Val::Int(1)), Some(true)),
-            Some((step, Some(fixed))) if fixed != 0.into() => (self.value(step), Some(fixed > 0.into())),
+            Some((step, Some(fixed))) if system::advances(fixed, is_whole) => {
+                (self.value(step), Some(fixed > 0.into()))
+            }
             Some((step, _)) => {
-                let checked = self.apply_to(&system::STEP, step).operand;
+                let checked = self.apply_to(if is_whole { &system::WHOLE_STEP } else { &system::STEP }, step).operand;
                 (Typed { operand: Operand::variable(checked.index() as u32), declared: Type::ANY }, None)
             }
         };
@@ -170,8 +174,8 @@ impl Emitter<'_, '_> {
             if rises.is_none() {
                 // Whichever way it goes, it has not passed the limit while (counter - limit) * step <= 0.
                 let to = this.reserve();
-                this.emit(Instruction::Subtract(Binary { to, left, right }));
-                this.emit(Instruction::Multiply(Binary { to, left: Operand::temporary(to), right: step.operand }));
+                this.emit(Instruction::Subtract(Binary::new(to, left, right)));
+                this.emit(Instruction::Multiply(Binary::new(to, Operand::temporary(to), step.operand)));
                 (left, right) = (Operand::temporary(to), this.constant(Val::Int(0)).operand);
             }
             let comparison = if rises == Some(false) { Comparison::AtLeast } else { Comparison::AtMost };

@@ -19,13 +19,15 @@ const RANDOM_DIGITS: u32 = 15;
 #[rustfmt::skip]
 pub const FUNCTIONS: &[Builtin] = &[
     Builtin::new("Value", "text", "number",
-        "The number that the text spells. Blank text is 0, and anything else is an error: ask `IsNumber` first.", value),
+        "The number that the text spells. Blank text is 0, and any other that `IsNumber` refuses is an error.", value),
     Builtin::new("IsNumber", "text", "boolean",
-        "Whether it is up to 34 digits, perhaps with a sign, one point and spaces around it. A comma is not accepted.",
+        "Whether it is up to 34 digits, perhaps with a sign, one point and spaces around it. A comma or an exponent is not accepted.",
         |_, arguments| Ok(is_plain_number(&arguments[0].text()?).into())),
     Builtin::new("NumberToString", "format, number", "string",
         "Writes a number by `%[flags][width][.places][R|T][type]`, as in `%010.2`. The flags are `-` to align left, `+` for \
          a sign, and `0` or `*` to pad. `T` cuts instead of rounding. The type `v` or `t` writes 1,234.50, and `w` 1.234,50.",
+        format::number_to_string),
+    Builtin::new("NumberToDisplayString", "format, number", "string", "The same, since there are no users' settings to follow.",
         format::number_to_string),
     Builtin::new("Round", "number, places", "number", "Rounds half away from zero. Negative places round to tens and so on.",
         |_, arguments| shorten(&arguments[0], arguments[1].integer()?, Decimal::round)),
@@ -35,7 +37,11 @@ pub const FUNCTIONS: &[Builtin] = &[
         |_, arguments| shorten(&arguments[0], 0, Decimal::truncate)),
     Builtin::new("Integer", "number", "integer", "The same, as an integer.",
         |_, arguments| Ok(arguments[0].integer()?.into())),
-    Builtin::new("Float", "number", "number", "The number itself, since a float is an exact decimal here.", value),
+    Builtin::new("Float", "number", "number", 
+        "The number itself, since a float is an exact decimal here. As text it may have an exponent: `1.5e3`.",
+        |_, arguments| read_number(&arguments[0])),
+    Builtin::new("Idiv", "number, divisor", "integer", "Divides one integer by another, and drops the fraction: `Idiv(-7, 2)` is -3.",
+        divide_integers),
     Builtin::new("Mod", "number, divisor", "number", "The remainder, with the sign of `number`.",
         |_, arguments| crate::operators::remainder(&arguments[0], &arguments[1])),
     Builtin::new("Abs", "number", "number", "The number less its sign.", absolute),
@@ -74,14 +80,29 @@ pub(super) fn read_number(value: &Val) -> Result<Val> {
 }
 
 fn value(_: &mut Env, arguments: &mut [Val]) -> Result<Val> {
-    read_number(&arguments[0])
+    let number = read_number(&arguments[0])?;
+    // A code such as `12E3` must not pass for an amount.
+    if matches!((&arguments[0], &number), (Val::Text(text), Val::Number(_)) if !has_plain_characters(text)) {
+        let hint = "to read a number that has an exponent, use `Float`".to_owned();
+        return Err(Fault::about(&arguments[0], "is not a number").with_hint(hint));
+    }
+    Ok(number)
+}
+
+fn has_plain_characters(text: &str) -> bool {
+    text.trim().bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'+' | b'-'))
+}
+
+fn divide_integers(_: &mut Env, arguments: &mut [Val]) -> Result<Val> {
+    match (arguments[0].integer()?, arguments[1].integer()?) {
+        (_, 0) => Err(ValueError::DivisionByZero.into()),
+        (number, divisor) => Ok(number.checked_div(divisor).ok_or(ValueError::OutOfRange)?.into()),
+    }
 }
 
 fn is_plain_number(text: &str) -> bool {
     let text = text.trim();
-    text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'+' | b'-'))
-        && fits(text)
-        && text.parse::<Decimal>().is_ok()
+    has_plain_characters(text) && fits(text) && text.parse::<Decimal>().is_ok()
 }
 
 type Rescale = fn(Decimal, i32) -> Result<Decimal, ValueError>;

@@ -89,8 +89,24 @@ pub(crate) static SETTLE: Builtin = Builtin::yielding("%SQLRows", "", "", "", Re
 });
 
 /// The `Step` of a `For`.
-pub(crate) static STEP: Builtin = Builtin::new("Step", "number", "number", "", |_, arguments| match &arguments[0] {
-    step if step.number()? == Decimal::ZERO => Err(Fault::new("with a `Step` of 0 this loop would never end")),
-    whole @ Val::Int(_) => Ok(whole.clone()),
-    step => Ok(step.number()?.into()),
-});
+pub(crate) static STEP: Builtin =
+    Builtin::new("Step", "number", "number", "", |_, arguments| step(&arguments[0], false));
+/// The same where the counter is an `integer`.
+pub(crate) static WHOLE_STEP: Builtin =
+    Builtin::new("Step", "number", "number", "", |_, arguments| step(&arguments[0], true));
+
+/// Whether adding the step always moves a counter. An `integer` one drops the fraction.
+pub(crate) fn advances(step: Decimal, is_whole: bool) -> bool {
+    if is_whole { step >= 1.into() || step <= (-1).into() } else { step != Decimal::ZERO }
+}
+
+fn step(step: &Val, is_whole: bool) -> Result<Val> {
+    match step.number()? {
+        size if !advances(size, false) => Err(Fault::new("with a `Step` of 0 this loop would never end")),
+        size if !advances(size, is_whole) => {
+            let fault = Fault::new("an integer counter drops a `Step` of less than 1, so this loop would never end");
+            Err(fault.with_hint("declare the counter as `number`".to_owned()))
+        }
+        size => Ok(if let Val::Int(whole) = step { Val::Int(*whole) } else { size.into() }),
+    }
+}

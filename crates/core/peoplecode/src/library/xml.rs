@@ -17,6 +17,7 @@ pub use members::XML_NODE;
 use members::type_number;
 
 use crate::builtin::{Builtin, Reach};
+use crate::fault::WITHHELD;
 use crate::{Env, Fault, Result, Str, Val};
 
 /// Scripts that build a new path for each row must not fill the memory with them.
@@ -43,10 +44,13 @@ fn fault(error: Error) -> Fault {
     fault_in("XML", error)
 }
 
-/// The error's message may quote the document, so it is the part that can be hidden.
+fn cause(error: &Error, hides_values: bool) -> String {
+    if hides_values { error.message_with_input_as(WITHHELD) } else { error.message().to_owned() }
+}
+
 fn fault_in(what: &str, error: Error) -> Fault {
     let place = error.position().map(|at| format!(", line {}, column {}", at.line, at.column)).unwrap_or_default();
-    let fault = Fault::new(format!("({what}{place})")).with_subject(error.message().to_owned());
+    let fault = Fault::worded(|hides_values| format!("{} ({what}{place})", cause(&error, hides_values)));
     let fault = fault.with_hint(error.help().to_owned());
     if error.kind() == ErrorKind::Interrupted { fault.fatal() } else { fault }
 }

@@ -1,5 +1,6 @@
 //! Classes, members and fields whose names a script has as text.
 
+use backshift_definitions::Name;
 use backshift_sql::meta::Binding;
 
 use super::frame::{read_field, write_field};
@@ -32,20 +33,23 @@ impl Machine {
             arguments[0] = Val::Instance(env.heap().instance(&class.shape));
             return Ok(class.constructor.map(|constructor| Transfer::Call(constructor, window.first)));
         }
-        let name = (**arguments[1].text()?).into();
+        let name: Name = (**arguments[1].text()?).into();
+        let naming = |fault: Fault| fault.naming(&name);
         arguments[1..].rotate_left(1);
         let site = |usage| MemberSite::new(&name, usage, None);
         let function = match action {
-            ByName::Get => {
-                members::get(image, env, &site(Usage::Get), &arguments[0])?.map(|value| arguments[0] = value).err()
-            }
-            ByName::Set => members::set(image, env, &site(Usage::Set), arguments)?,
+            ByName::Get => members::get(image, env, &site(Usage::Get), &arguments[0])
+                .map_err(naming)?
+                .map(|value| arguments[0] = value)
+                .err(),
+            ByName::Set => members::set(image, env, &site(Usage::Set), arguments).map_err(naming)?,
             _ => {
                 let (mut variables, window) = (
                     Variables { below, shared: &mut self.shared, image },
                     Window { count: window.count - 1, ..window },
                 );
-                return members::call(&mut variables, env, &site(Usage::Call(given - 1)), registers, window);
+                return members::call(&mut variables, env, &site(Usage::Call(given - 1)), registers, window)
+                    .map_err(naming);
             }
         };
         Ok(function.map(|function| Transfer::Call(function, window.first)))

@@ -115,6 +115,8 @@ fn run(
             LoadNamed { to, name } => *frame.at(*to) = by_name::load(env, frame.get(*name))?,
             StoreNamed { name, from } => by_name::store(env, frame.get(*name), frame.get(*from))?,
             LoadElement { to, array, index } => frame.load_element(*to, *array, *index)?,
+            PeekElement { to, array, index } => frame.peek_element(*to, *array, *index)?,
+            ReachElement { to, array, index } => frame.reach_element(env.heap(), *to, *array, *index)?,
             StoreElement { array, index, from } => {
                 frame.store_element(env.heap(), *array, Some(frame.index(*index)?), *from)?
             }

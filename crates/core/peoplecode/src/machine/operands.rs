@@ -3,8 +3,10 @@
 //! Numbers take paths of their own here. A value that has just been written in parts stalls the processor when it is
 //! read whole, which costs more than all the rest of an instruction.
 
+use std::rc::Rc;
+
 use crate::code::{Binary, Operand, Register};
-use crate::heap::Heap;
+use crate::heap::{Cells, Heap};
 use crate::types::{Scalar, Type};
 use crate::{Fault, Result, Val};
 
@@ -94,7 +96,11 @@ impl Operands<'_> {
             self.at(operands.to).set(Val::Int(result));
         } else {
             let result = general(left, right)?;
-            self.at(operands.to).put(result);
+            if operands.to_integer {
+                self.at(operands.to).set(Val::Int(result.integer()?));
+            } else {
+                self.at(operands.to).put(result);
+            }
         }
         Ok(())
     }
@@ -170,14 +176,44 @@ impl Operands<'_> {
         }
         Ok(())
     }
+
+    #[inline(never)]
+    pub fn peek_element(&mut self, to: Register, array: Operand, index: Operand) -> Result<()> {
+        let index = self.index(index)?;
+        let element = match self.get(array) {
+            Val::Null | Val::Absent => None,
+            array => array.array()?.items().get(index).cloned(),
+        };
+        self.at(to).put(element.unwrap_or(Val::Absent));
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn reach_element(&mut self, heap: &mut Heap, to: Register, array: Operand, index: Operand) -> Result<()> {
+        let (index, cells) = (self.index(index)?, self.get(array).array()?);
+        let found = match cells.items().get(index) {
+            None | Some(Val::Null) => None,
+            Some(inner) => Some(inner.array()?.clone()),
+        };
+        let inner = found.map_or_else(|| add_inner(heap, cells, index), Ok)?;
+        self.at(to).set(Val::Array(inner));
+        Ok(())
+    }
+}
+
+#[cold]
+fn add_inner(heap: &mut Heap, cells: &Rc<Cells>, index: usize) -> Result<Rc<Cells>> {
+    let inner = heap.array([]);
+    cells.set(heap, index, inner.clone())?;
+    inner.array().cloned()
 }
 
 #[cold]
 fn before_the_start(index: i64) -> Fault {
-    Fault::new(format!("an array starts at 1, so it has no element {index}"))
+    Fault::quoting(index, |index| format!("an array starts at 1, so it has no element {index}"))
 }
 
 #[cold]
 fn past_the_end(index: usize, length: usize) -> Fault {
-    Fault::new(format!("the array has no element {}: its length is {length}", index + 1))
+    Fault::quoting(index + 1, |index| format!("the array has no element {index}: its length is {length}"))
 }

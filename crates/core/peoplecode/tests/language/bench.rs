@@ -70,6 +70,12 @@ impl Bench {
         self
     }
 
+    /// As in a project that has a `sensitive` field.
+    pub fn with_secrets(mut self) -> Self {
+        self.host.has_secrets = true;
+        self
+    }
+
     pub fn run(&mut self, script: &str) -> String {
         // Imports come before all else.
         let imports = script.rfind("import ").map_or(0, |at| at + script[at..].find(';').unwrap() + 1);
@@ -107,7 +113,8 @@ impl Bench {
                 Err(fault) => {
                     let calls: Vec<_> =
                         fault.calls().iter().map(|site| self.image.position(*site).unwrap().text.clone()).collect();
-                    lines.push(format!("error: {} at {}", fault.message(false), calls.join(" < ")));
+                    lines.push(format!("error: {} at {}", fault.message(env.hides_values()), calls.join(" < ")));
+                    lines.extend(fault.hint().filter(|_| env.hides_values()).map(str::to_owned));
                     return lines.join(" | ");
                 }
             };
@@ -129,6 +136,7 @@ struct Plain {
     scope: Scope,
     values: Vec<Value>,
     interrupted: bool,
+    has_secrets: bool,
     has_been_asked: std::cell::Cell<bool>,
 }
 
@@ -178,7 +186,7 @@ impl Host for Plain {
     }
 
     fn has_secrets(&self) -> bool {
-        false
+        self.has_secrets
     }
 
     fn is_interrupted(&self) -> bool {

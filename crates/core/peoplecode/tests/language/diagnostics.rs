@@ -17,6 +17,8 @@ fn mistakes_are_found_before_anything_runs() {
         ("Local string &s; Say(&s.Len);", "a string has no `Len`"),
         ("Local JavaObject &j = CreateJavaObject(\"x\"); &j.toString().length();", "needs Java"),
         ("GetLevel0()(1).Visible = False;", "works on PeopleSoft's pages"),
+        ("Say(Lenb('a'));", "count characters, with `Len`"),
+        ("Say(GetCwd());", "write a relative path"),
         ("Break;", "not inside a loop"),
         ("Constant &C = 1; &C = 2;", "a constant cannot be changed"),
         ("import NO:Such; Local Such &s;", "there is no type or class `NO:Such`"),
@@ -56,5 +58,27 @@ fn the_library_names_real_types_and_no_name_twice() {
                 builtin.name
             );
         }
+    }
+}
+
+#[test]
+fn with_secrets_an_error_keeps_its_cause_and_quotes_no_value() {
+    let setup = "&a = CreateArray(1); &r = CreateXmlDoc('<r/>').DocumentElement; &s = 'x5432';";
+    for (statement, cause) in [
+        ("Say(&a[5432])", "the array has no element ***: its length is 1"),
+        ("Say(&a[-5432])", "starts at 1, so it has no element ***"),
+        ("ObjectGetProperty(&r, &s)", "has no property `***`"),
+        ("ObjectDoMethod(Null, &s)", "`.***` is Null"),
+        ("&r.FindNode('b[1 ' | &s)", "*** is not a path: expected `]`, found ***"),
+        ("&r.FindNode(&s | '()')", "there is no function ***()"),
+        ("&r.AddElement('` ' | &s)", "*** is not an XML name"),
+        ("CreateXmlDoc('<' | &s | '></a>')", "expected </***>, found </***> (XML, line 1"),
+        ("CreateXmlDoc('<' | &s | '>')", "<***> is never closed"),
+        ("CreateXmlDoc('<' | &s | ':a/>')", "the prefix *** is not declared"),
+        ("CreateXmlDoc('<!DOCTYPE a [<!ENTITY e ''<' | &s | '>''>]><a>&e;</a>')", "entity ***: <***> is never closed"),
+        ("CreateXmlDoc(Rept('<a>', 100000))", "elements nest more than"),
+    ] {
+        let said = Bench::new(&[]).with_secrets().run(&format!("{setup} {statement};"));
+        assert!(said.contains(cause) && !said.contains("5432"), "{statement}\n{said}");
     }
 }

@@ -16,6 +16,7 @@ fn parsed_values_are_read_exactly() {
         SETUP,
         &[
             ("&o.GetNumber('pay') + 0.01 | ' ' | &o.GetString('pay')", "1234567890123456789.11 1234567890123456789.10"),
+            ("&o.GetAsString('ok') | &a.GetAsString(2) | &a.GetAsString(3)", r#"Trueé{"a":[]}"#),
             ("&o.GetJsonNode('long').ToString()", "0.12345678901234567890123456789012345"),
             (
                 "&o.GetString('no') | &o.GetNumber('no') | (&o.GetJsonObject('no') = Null) | &o.GetBoolean('ok')",

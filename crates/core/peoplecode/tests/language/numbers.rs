@@ -8,6 +8,10 @@ fn numbers_are_exact() {
     give(
         "",
         &[
+            (
+                "Float('1e3') | ' ' | Idiv(7, 2) | Idiv(-7, 2) | ' ' | NumberToDisplayString('%.2v', 1234.5)",
+                "1000 3-3 1,234.50",
+            ),
             ("Value(' -1.50 ') + Value('007') + Value('')", "5.5"),
             (
                 "IsNumber('-1.5') | IsNumber(' .5 ') | IsNumber('') | IsNumber('1,000') | IsNumber('1e5') | IsNumber('-')",
@@ -58,6 +62,8 @@ fn what_has_no_answer_is_an_error() {
     refuse(
         "",
         &[
+            ("&n = Value('1e3')", "is not a number"),
+            ("&n = Idiv(1, 0)", "division by zero"),
             ("&n = Value('1,5')", "is not a number"),
             ("&n = Value(Rept('1', 35))", "more than the 34 digits"),
             ("&n = Mod(1, 0)", "division by zero"),

@@ -50,6 +50,8 @@ fn loops_count_and_leave() {
     check("&n = 3; For &i = 1 To &n &n = 2; Say(&i); End-For;", "1 | 2");
     check("For &i = 1 To 9 If &i = 2 Then Continue; End-If; If &i = 4 Then Break; End-If; Say(&i); End-For;", "1 | 3");
     check("&i = 0; While &i < 2 &i = &i + 1; Say(&i); End-While; Repeat Say(\"once\"); Until True;", "1 | 2 | once");
+    fails("Local integer &k; For &k = 1 To 2 Step 0.5 End-For;", "would never end");
+    fails("Local integer &k; &by = -0.5; For &k = 1 To -1 Step &by End-For;", "would never end");
     fails("&by = 0; For &i = 1 To 2 Step &by End-For;", "would never end");
 }
 
@@ -173,4 +175,14 @@ fn an_undone_savepoint_takes_back_what_globals_hold() {
     bench.session.release(inner);
     bench.session.undo(outer);
     assert_eq!(bench.run(&format!("{declare} Say(&a.Len | &a[1].Join() | &n);")), "1(3,1,2)1");
+}
+
+#[test]
+fn an_integer_variable_refuses_what_outgrows_it() {
+    for declared in ["Local", "Global"] {
+        for sum in ["&j * 4", "&j + &j", "-&j - &j - 1", "Mod(&j * 4, &j * 8)"] {
+            fails(&format!("{declared} integer &j; &j = 2**62; &j = {sum};"), "too large for an integer");
+        }
+        check(&format!("{declared} integer &j; &j = 2**62; &j = &j * 4 - &j * 3; Say(&j);"), "4611686018427387904");
+    }
 }

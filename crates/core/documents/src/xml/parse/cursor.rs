@@ -62,7 +62,7 @@ impl<'t> Cursor<'t> {
 
     #[inline]
     pub fn expect(&mut self, token: &str, help: &str) -> Result<()> {
-        if self.eat(token) { Ok(()) } else { Err(self.expected(&quoted(token), help)) }
+        if self.eat(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"), help)) }
     }
 
     #[inline]

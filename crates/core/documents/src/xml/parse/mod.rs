@@ -16,7 +16,7 @@ use super::charset::{self, Charset};
 use super::edit::outside_the_element;
 use super::namespaces::Scope;
 use super::{Document, MAX_INPUT_BYTES, NodeId, NodeKind, chars};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, input};
 
 impl Document {
     /// Reads text. Its declaration's encoding does not matter, as it has been decoded already.
@@ -108,8 +108,8 @@ impl Parser {
         }
         if self.open.len() > floor {
             let name = self.document.qualified_name(self.parent);
-            let help = format!("add </{name}>, or check whether the text was cut short");
-            return Err(Error::new(format!("<{name}> is never closed"), help).at(cursor.text, cursor.offset));
+            let help = "add its end tag, or check whether the text was cut short";
+            return Err(Error::new(format!("<{}> is never closed", input(name)), help).at(cursor.text, cursor.offset));
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::cursor::Cursor;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, input};
 use crate::xml::chars::collapse_spaces;
 use crate::xml::name::split;
 use crate::xml::namespaces::{check_binding, declared_prefix, undeclared};
@@ -125,10 +125,13 @@ impl Parser {
         cursor.offset += 2;
         let (name, open) = (cursor.name("write an end tag as </name>")?, self.document.qualified_name(self.parent));
         if self.open.len() == floor {
-            return Err(Error::new(format!("</{name}> closes nothing"), "remove it").at(cursor.text, start));
+            return Err(Error::new(format!("</{}> closes nothing", input(name)), "remove it").at(cursor.text, start));
         }
         if name != open {
-            let error = Error::new(format!("expected </{open}>, found </{name}>"), format!("close <{open}> first"));
+            let error = Error::new(
+                format!("expected </{}>, found </{}>", input(open), input(name)),
+                "close the inner element first",
+            );
             return Err(error.at(cursor.text, start));
         }
         cursor.skip_space();

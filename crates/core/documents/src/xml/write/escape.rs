@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::Writer;
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, Result, input, quoted};
 use crate::xml::charset::Charset;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +20,8 @@ pub(crate) fn check_encodable(text: &str, charset: Charset) -> Result<()> {
     }
     let Some((offset, c)) = text.char_indices().find(|&(_, c)| !charset.holds(c)) else { return Ok(()) };
     let near = quoted(&text[text.floor_char_boundary(offset.saturating_sub(20))..text.ceil_char_boundary(offset + 20)]);
-    let message = format!("the output's encoding has no `{c}` (U+{:04X}), in {near}", c as u32);
+    let character = input(format_args!("`{c}` (U+{:04X})", c as u32));
+    let message = format!("the output's encoding has no {character}, in {near}");
     Err(Error::new(message, "choose another encoding in xsl:output, or replace the character with translate()"))
 }
 

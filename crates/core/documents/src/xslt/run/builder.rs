@@ -1,6 +1,6 @@
 //! Building a result tree from start to end, within the budget.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, input};
 use crate::xml::name::same;
 use crate::xml::namespaces::Scope;
 use crate::xml::{Document, Edge, Name, NodeId, NodeKind};
@@ -98,7 +98,10 @@ impl<'a> Builder<'a> {
         } else {
             return Ok(());
         };
-        Err(Error::new(format!("the {what} `{name}` {fault}"), "write it first inside an element, or use xsl:value-of"))
+        Err(Error::new(
+            format!("the {what} `{}` {fault}", input(name)),
+            "write it first inside an element, or use xsl:value-of",
+        ))
     }
 
     pub fn attribute(&mut self, name: &Name, value: &str) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::{Frame, Run};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, input};
 use crate::xml::{Name, NodeKind, chars};
 use crate::xpath::budget::with_stack;
 use crate::xpath::eval::Focus;
@@ -186,7 +186,8 @@ impl<'a> Run<'a> {
     fn message(&self, text: &'a Content, terminate: bool, frame: &mut Frame<'a>) -> Result<()> {
         let text = self.content_text(text, frame)?;
         if terminate {
-            let message = if chars::is_blank(&text) { "the stylesheet stopped the transform" } else { text.trim() };
+            let message =
+                if chars::is_blank(&text) { "the stylesheet stopped the transform".into() } else { input(text.trim()) };
             return Err(Error::of_kind(ErrorKind::Terminated, message, "see this xsl:message for what it checks"));
         }
         (self.options.message)(&text);

@@ -35,7 +35,9 @@ pub fn write(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
             length = rest.len() - rest.trim_start_matches(first).len();
             if length > MAX_RUN || !write_part(env, &mut out, moment, first, length)? {
                 let hint = "write a year as `yyyy` and a day as `dd`, and put plain letters in single quotes";
-                return Err(wrong(&format!("has a run of `{first}`, which is not a part of a date"), hint));
+                return Err(
+                    wrong(&format!("has a run of `{first}`, which is not a part of a date"), hint).naming(&rest[..1])
+                );
             }
         }
         Str::admit(out.len())?;

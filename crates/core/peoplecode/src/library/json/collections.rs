@@ -14,6 +14,8 @@ macro_rules! with_readers {
         $($own,)*
         Builtin::new("GetString", $key, "string", "The value as text; a number has the digits that it was written with. Null is empty.",
             |env, arguments| $get(arguments)?.to_scalar(env, Scalar::String)),
+        Builtin::new("GetAsString", $key, "string", "The same, and for an object or an array its JSON text.",
+            |env, arguments| $get(arguments)?.to_text(env)),
         Builtin::new("GetNumber", $key, "number", "The exact number. Null is 0, and more than 34 digits are an error.",
             |env, arguments| $get(arguments)?.to_scalar(env, Scalar::Number)),
         Builtin::new("GetInteger", $key, "integer", "The same, but a fraction is an error.",

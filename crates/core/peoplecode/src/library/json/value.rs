@@ -2,6 +2,7 @@
 
 use super::container::{Container, Shape};
 use super::node::Node;
+use super::text::write;
 use crate::library::dates::from_iso;
 use crate::library::numbers::read_number;
 use crate::types::{Scalar, Type};
@@ -68,6 +69,10 @@ impl Json {
         }
         Type::scalar(scalar).coerce(&mut value)?;
         Ok(value)
+    }
+
+    pub fn to_text(&self, env: &mut Env) -> Result<Val> {
+        if self.shape().is_some() { write(env, self, false) } else { self.to_scalar(env, Scalar::String) }
     }
 
     pub fn to_container(&self, shape: Shape) -> Result<Val> {

@@ -6,7 +6,8 @@ use backshift_documents::xml::{NodeId, NodeKind};
 use backshift_documents::xpath::XPath;
 
 use super::node::XmlNode;
-use super::{XmlDoc, compiled_once, fault};
+use super::{XmlDoc, cause, compiled_once, fault};
+use crate::fault::WITHHELD;
 use crate::heap::Cells;
 use crate::{Env, Fault, Result, Val};
 
@@ -37,7 +38,11 @@ fn to_array(env: &mut Env, owner: &XmlDoc, nodes: &[NodeId]) -> Result<Val> {
 fn compiled(env: &mut Env, path: &Val) -> Result<Rc<XPath>> {
     compiled_once(env, path, |written| {
         XPath::compile(&by_written_names(written), &[]).map_err(|error| {
-            Fault::about(path, format!("is not a path: {}", error.message())).with_hint(error.help().to_owned())
+            let words = |hides_values| {
+                let path = if hides_values { WITHHELD.into() } else { path.describe() };
+                format!("{path} is not a path: {}", cause(&error, hides_values))
+            };
+            Fault::worded(words).with_hint(error.help().to_owned())
         })
     })
 }
