@@ -7,11 +7,12 @@ pub(crate) mod retention;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use backshift_db::Db;
 use backshift_definitions::did_you_mean;
-use backshift_exec::Line;
+use backshift_exec::{Kind, Line};
 use backshift_sql::Dialect;
 use backshift_work::server::{Config, Generation, Host, Note, Only, Presence, Server, Services};
 use jiff::Timestamp;
@@ -25,6 +26,9 @@ use http::Endpoints;
 use metrics::Metrics;
 
 const MAX_WORKERS: usize = 256;
+/// A server may start together with its database, but a wrong URL should still end in an error.
+const WAIT_AT_START: Duration = Duration::from_secs(15);
+const BETWEEN_TRIES: Duration = Duration::from_millis(250);
 
 /// Hears what a server does, from any of its threads.
 pub type NoteListener = Arc<dyn Fn(&Note) + Send + Sync>;
@@ -156,7 +160,7 @@ impl Backshift {
             self.require_valid(project, Dialect::Sqlite)?;
             options.check_names(&Deployed::new(self, project, 0).services())?;
         }
-        let (db, project, version) = self.open_deployed(folder, OnDifference::Warn)?;
+        let (db, project, version) = self.open_patiently(folder, options)?;
         let horizon = options.until_idle.then(|| db.now());
         let serving = Serving { engine: self.clone(), options: options.clone(), horizon, metrics: Metrics::new() };
         let generation = serving.generation(&db, &project, version)?;
@@ -179,5 +183,22 @@ impl Backshift {
             Server::new(&db, generation, serving.clone(), Config { presence, until_idle: options.until_idle, stop })?;
         let _endpoints = socket.map(|socket| Endpoints::offer(socket, server.probe(), serving)).transpose()?;
         Ok(server.run(db)?)
+    }
+
+    fn open_patiently(&self, folder: Option<Arc<Project>>, options: &ServeOptions) -> Result<(Db, Arc<Project>, i64)> {
+        let (started, mut has_warned) = (Instant::now(), false);
+        let waits =
+            || !options.until_idle && !options.stop.load(Ordering::Relaxed) && started.elapsed() < WAIT_AT_START;
+        loop {
+            match self.open_deployed(folder.clone(), OnDifference::Warn) {
+                Err(Error::Failed(failure)) if failure.kind == Kind::Disconnected && waits() => {
+                    if !std::mem::replace(&mut has_warned, true) {
+                        self.observer.warn(&format!("waiting for the database: {failure}"));
+                    }
+                    std::thread::sleep(BETWEEN_TRIES);
+                }
+                opened => return opened,
+            }
+        }
     }
 }

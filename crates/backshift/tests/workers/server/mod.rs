@@ -13,7 +13,7 @@ mod turns;
 mod upgrade;
 
 use std::fs::File;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
@@ -100,13 +100,17 @@ struct Process {
 }
 
 impl Process {
-    fn start(mut command: std::process::Command) -> Self {
+    fn start(command: Command) -> Self {
+        Self::until_it_says(command, "serving version")
+    }
+
+    fn until_it_says(mut command: Command, words: &str) -> Self {
         let log = tempfile::NamedTempFile::new().unwrap();
         let running = Running(command.stdout(Stdio::null()).stderr(File::create(log.path()).unwrap()).spawn().unwrap());
         let mut process = Self { running, log };
         wait_until(|| {
             assert_eq!(process.running.0.try_wait().unwrap(), None, "{}", process.log());
-            process.log().contains("serving version")
+            process.log().contains(words)
         });
         process
     }

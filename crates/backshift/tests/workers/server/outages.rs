@@ -46,6 +46,24 @@ fn a_crash_in_the_middle_of_a_takeover_strands_no_run() {
     assert_billed_once(&db);
 }
 
+#[test]
+fn a_server_waits_for_a_database_that_takes_no_connections_yet() {
+    let Some(postgres) = Postgres::start() else { return };
+    let db = TestDb::on(&postgres);
+    let (project, role) = (queues(&db, ""), "worker");
+    db.execute(&format!(
+        "CREATE ROLE {role} LOGIN CONNECTION LIMIT 0; GRANT ALL ON ALL TABLES IN SCHEMA public TO {role}"
+    ));
+    let url = format!("postgres://{role}@{}", db.url().split_once('@').unwrap().1);
+    let mut command = crate::common::backshift();
+    command.args(["--db", &url, "serve", "--listen", "off"]).current_dir(project.path());
+    let server = Process::until_it_says(command, "waiting for the database");
+    db.execute(&format!("ALTER ROLE {role} CONNECTION LIMIT -1"));
+    send(&db, "A", 1);
+    wait_until(|| seen(&db, "a") == 1);
+    server.stop("TERM");
+}
+
 /// Waits until a message is handled while polls are blocked, which only a notification can bring about.
 fn hears_notifications(db: &TestDb) {
     wait_until(|| {
