@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use backshift_db::{Db, ErrorKind, Row};
 use backshift_exec::handlers::Outgoing;
-use backshift_exec::{Options, type_of};
+use backshift_exec::{Kind, Options, type_of};
 use backshift_messaging::{Delivery, EventSummary, Raiser};
 use backshift_sql::script::{Verb, verb};
 use backshift_value::Value;
@@ -25,6 +25,8 @@ pub struct Connection {
     raiser: Option<Raiser>,
     /// Inside [`Connection::transaction`], even if the database has since ended it.
     is_grouping: bool,
+    /// The session has ended, or has settings that a rollback may have undone.
+    is_stale: bool,
 }
 
 /// A message that has been taken out of its queue.
@@ -56,20 +58,29 @@ impl Backshift {
     /// Opens a connection for queues and events. Keep it for as long as there is something to send.
     pub fn connect(&self) -> Result<Connection> {
         let (db, project, version) = self.open_deployed(self.load_sound()?, OnDifference::Warn)?;
-        Ok(Connection { engine: self.clone(), db, project, version, raiser: None, is_grouping: false })
+        Ok(Connection { engine: self.clone(), db, project, version, raiser: None, is_grouping: false, is_stale: false })
     }
 }
 
 impl Connection {
     /// Gives the message's id, or nothing if the queue still has one with its de-duplication key.
     pub fn send(&mut self, queue: &str, message: impl Into<Outgoing>) -> Result<Option<i64>> {
-        Ok(self.send_all(queue, vec![message.into()])?.pop().flatten())
+        let messages = vec![message.into()];
+        // One statement needs no `BEGIN`, but that is where a stale session is replaced.
+        if self.is_grouping || self.is_stale || self.project.messaging.queue_name(queue).is_err() {
+            return Ok(self.send_all(queue, messages)?.pop().flatten());
+        }
+        let sent = backshift_messaging::send(&mut self.db, self.project.messaging.queue_name(queue)?, messages, 0);
+        self.is_stale = sent.as_ref().is_err_and(|error| error.kind == Kind::Disconnected);
+        Ok(sent?.pop().flatten())
     }
 
     /// Sends all or none.
     pub fn send_all(&mut self, queue: &str, messages: Vec<Outgoing>) -> Result<Vec<Option<i64>>> {
-        let queue = self.queue_name(queue)?;
-        self.transaction(|this| Ok(backshift_messaging::send(&mut this.db, &queue, messages, 0)?))
+        self.transaction(|this| {
+            let queue = this.queue_name(queue)?;
+            Ok(backshift_messaging::send(&mut this.db, &queue, messages, 0)?)
+        })
     }
 
     /// What is wrong with a payload: it is too long, or is not the queue's JSON or XML.
@@ -79,8 +90,8 @@ impl Connection {
 
     /// Takes the next ready message, or the next with this correlation id. It does not wait for one.
     pub fn receive(&mut self, queue: &str, correlation_id: Option<&str>) -> Result<Option<Message>> {
-        let queue = self.queue_name(queue)?;
         let item = self.transaction(|this| {
+            let queue = this.queue_name(queue)?;
             backshift_messaging::receive(&mut this.db, &queue, correlation_id).map_err(Error::from)
         })?;
         let owned = |text: Option<Arc<str>>| text.map(|text| text.to_string());
@@ -137,13 +148,15 @@ impl Connection {
     fn begin(&mut self) -> Result<()> {
         if self.is_grouping {
             self.require_transaction()?;
-            self.db.savepoint()?;
-        } else if let Err(error) = self.db.begin() {
-            if error.kind != ErrorKind::Disconnected {
-                return Err(error.into());
+            return Ok(self.db.savepoint()?);
+        }
+        match (!self.is_stale).then(|| self.db.begin()) {
+            Some(Ok(())) => {}
+            Some(Err(error)) if error.kind != ErrorKind::Disconnected => return Err(error.into()),
+            _ => {
+                (self.db, self.raiser, self.is_stale) = (self.db.another()?, None, false);
+                self.db.begin()?;
             }
-            (self.db, self.raiser) = (self.db.another()?, None);
-            self.db.begin()?;
         }
         self.is_grouping = true;
         Ok(())
@@ -174,12 +187,14 @@ impl Connection {
 
     /// A connection that is kept for months must not pass over a subscription that has been deployed since.
     fn refresh(&mut self) -> Result<()> {
-        if self.db.value("SELECT max(id) FROM backshift_deployments", &[])?.as_int() == Some(self.version) {
+        if deployments::newest_version(&mut self.db)? == self.version {
             return Ok(());
         }
         if let Some(stored) = deployments::find(&mut self.db, None)? {
             (self.project, self.version, self.raiser) = (stored.load(&mut self.db)?, stored.version, None);
-            self.db.configure(&self.engine.session(Some(&self.project.settings))?)?;
+            let (new, old) = (self.engine.session(Some(&self.project.settings))?, self.db.settings());
+            self.is_stale |= new.search_path != old.search_path || new.timezone != old.timezone;
+            self.db.configure(&new)?;
         }
         Ok(())
     }

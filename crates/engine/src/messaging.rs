@@ -12,6 +12,9 @@ use backshift_work::server::{Attendance, Service, Worker};
 use crate::services::Deployed;
 use crate::targets::ProjectTargets;
 
+/// Each linked subscription keeps its own raiser, so events in a cycle would fill the memory with them.
+const DEEPEST_KEPT: u32 = 4;
+
 impl Host for ProjectTargets {
     fn messaging(&self) -> &Messaging {
         &self.project.messaging
@@ -33,7 +36,7 @@ impl ProjectTargets {
             Raiser::new(Arc::new(host), options.clone()).into()
         });
         let outcome = raiser.raise(db, event, key, data);
-        *kept = Some(raiser);
+        *kept = (options.nesting <= DEEPEST_KEPT).then_some(raiser);
         outcome.map(drop)
     }
 }

@@ -80,7 +80,7 @@ impl Rig {
 /// Gives a PostgreSQL database fresh statistics and no dirty pages.
 pub fn settle(db: &TestDb) -> Result<()> {
     db.try_execute("vacuum analyze")?;
-    Ok(db.try_execute("checkpoint")?)
+    db.try_execute("checkpoint")
 }
 
 /// Times a statement on a connection that is already open.

@@ -235,11 +235,25 @@ fn events_that_raise_each_other_end_at_the_limit() {
             let project = Project::deployed(db, &[BASE, &noting("A", 1, ""), &cycle].concat());
             project.cli(&["event", "raise", "order.placed", "--key", "x"], 0);
             drain(&project);
-            assert_eq!(db.count("SELECT count(*) FROM TRAIL"), 16);
+            assert_eq!(db.count("SELECT count(*) FROM TRAIL"), 10);
             assert_eq!(browse(&project, keeper, "state"), ["failed"]);
-            assert_mentions(&browse(&project, keeper, "error").concat(), &["more than 16 levels"]);
+            assert_mentions(&browse(&project, keeper, "error").concat(), &["more than 10 levels"]);
         });
     }
+}
+
+#[test]
+fn a_cycle_that_doubles_ends_too() {
+    let again = |name| {
+        format!(
+            "---\nsubscription: {name}\nevent: order.placed\nretries: 0\nhandler: {{raise: {{event: order.placed, key: x}}}}\n"
+        )
+    };
+    let db = TestDb::sqlite();
+    let project = Project::deployed(&db, &[BASE, &again("ONE"), &again("TWO")].concat());
+    raise_in_sql(&db, "x");
+    drain(&project);
+    assert_eq!(["ONE", "TWO"].map(|name| browse(&project, name, "state")), [["failed"; 512]; 2]);
 }
 
 #[test]

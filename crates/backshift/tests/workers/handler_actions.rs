@@ -149,7 +149,7 @@ fn events_that_raise_each_other_end_with_an_error() {
     each_database(|db| {
         let project =
             project(db, "event: ping\n---\nsubscription: S\nevent: ping\nhandler: {raise: {event: ping, key: k}}");
-        assert_mentions(&project.cli(&["event", "raise", "ping", "--key", "k"], 0).stderr, &["16 levels"]);
+        assert_mentions(&project.cli(&["event", "raise", "ping", "--key", "k"], 0).stderr, &["10 levels"]);
     });
 }
 

@@ -2,8 +2,11 @@
 
 use std::io::Write;
 use std::process::Stdio;
+use std::sync::Arc;
 
-use backshift_testbed::{TestDb, each_database};
+use backshift::ServeOptions;
+use backshift_testbed::{Options, Postgres, TestDb, each_database};
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::common::{Project, assert_mentions, series, wait_until};
@@ -190,6 +193,20 @@ fn failed_messages_are_retried_and_discarded_by_id_or_by_filter() {
 }
 
 #[test]
+fn an_expired_message_is_kept_until_it_is_retried() {
+    each_database(|db| {
+        let project = Project::deployed(db, &PAYMENTS.replace("retries: 0", "expires: 1h"));
+        send(&project, "PAYMENTS", &payment(1, "card"), &[]);
+        let later = project.engine().clock(Arc::new(|| Timestamp::now() + SignedDuration::from_hours(2)));
+        later.serve(&ServeOptions::until_idle()).unwrap();
+        assert_eq!((paid(db).len(), browse(&project, "PAYMENTS", "state")), (0, vec!["expired".into()]));
+        project.cli(&["queue", "retry", "PAYMENTS", "--state", "expired"], 0);
+        drain(&project);
+        assert_eq!(paid(db), ["1"]);
+    });
+}
+
+#[test]
 fn each_direction_stops_by_itself_even_with_a_broken_folder() {
     each_database(|db| {
         let project = Project::deployed(db, PAYMENTS);
@@ -294,6 +311,19 @@ fn the_library_sends_and_receives_with_its_own_writes() {
         attempt(true).unwrap();
         assert_eq!((paid(db).len(), browse(&project, "INBOX", "payload")), (1, vec!["second".into()]));
     });
+}
+
+#[test]
+fn a_connection_outlives_a_crash_of_the_database() {
+    let Some(server) = Postgres::start_with(Options::default().durable()) else { return };
+    let db = TestDb::on(&server);
+    let project = Project::deployed(&db, PAYMENTS);
+    let mut connection = project.engine().connect().unwrap();
+    connection.send("INBOX", "before").unwrap();
+    server.crash_and_restart();
+    connection.send("INBOX", "refused").unwrap_err();
+    connection.send("INBOX", "after").unwrap();
+    assert_eq!(browse(&project, "INBOX", "payload"), ["before", "after"]);
 }
 
 #[test]

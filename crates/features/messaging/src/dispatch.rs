@@ -13,8 +13,9 @@ use crate::event::{Event, Subscription};
 use crate::handlings::{Answer, Handlings, is_past};
 use crate::recipient::copy;
 
-/// Subscriptions that raise each other's events would otherwise never end.
-const MAX_DEPTH: u32 = 16;
+/// Subscriptions that raise each other's events would otherwise never end. It is low, since a cycle with two of them
+/// doubles its work at each level.
+const MAX_DEPTH: u32 = 10;
 const MAX_KEY_CHARACTERS: usize = 500;
 
 /// What one subscription made of an event, by the time that raising it returned.

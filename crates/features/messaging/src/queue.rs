@@ -150,3 +150,52 @@ pub fn receive(db: &mut Db, queue: &str, correlation_id: Option<&str>) -> Result
 pub(crate) fn pass_on(db: &mut Db, queue: &str, copies: &[NewItem]) -> Result<()> {
     items::enqueue(db, &channel_name(queue), copies).map(drop)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use backshift_definitions::{Source, parse};
+    use backshift_work::items::Rate;
+
+    use super::*;
+
+    const QUEUE: &str = "
+queue: Q
+retries: 3
+retry_delay: 2s
+backoff: 1.5
+max_retry_delay: 1m
+expires: 1h
+max_bytes: 100
+concurrency: 2
+rate: {count: 5, per: 1s}
+grants: {enqueue: shop}
+subscribers:
+  OWN: {retries: 9, concurrency: 1, handler: {sql: SELECT 1}}
+";
+
+    #[test]
+    fn a_subscriber_has_the_options_of_its_queue_that_it_does_not_set() {
+        let mut found = Diagnostics::default();
+        let written: QueueDef = parse(&Source::new("q.yaml", QUEUE), &mut found)[0].decode(&mut found).unwrap();
+        let queue = written.resolve(&Folder::stored(Vec::new()), &mut found);
+        assert!(found.is_empty(), "{found}");
+
+        let copying = Channel {
+            retries: 3,
+            retry_delay: Duration::from_secs(2),
+            backoff: 1.5,
+            max_retry_delay: Duration::from_secs(60),
+            expires: Some(Duration::from_secs(3600)),
+            max_bytes: 100,
+            grants: Grants { enqueue: vec!["shop".into()], dequeue: Vec::new() },
+            ..Channel::new("queue Q")
+        };
+        assert_eq!(queue.channel, copying);
+        let Channel { name, max_bytes, grants, .. } = downstream("queue Q/OWN".into());
+        let rate = Some(Rate { count: 5, per: Duration::from_secs(1) });
+        let own = Channel { name, max_bytes, grants, retries: 9, concurrency: Some(1), rate, ..copying };
+        assert_eq!(queue.recipients()[0].channel, own);
+    }
+}

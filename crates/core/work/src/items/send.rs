@@ -38,11 +38,28 @@ pub(super) fn on_behalf_of<T>(item: &Item, work: impl FnOnce() -> T) -> T {
 
 /// In the caller's transaction, if there is one. Gives each item's id, or nothing for a duplicate.
 pub fn enqueue(db: &mut Db, channel: &str, items: &[NewItem]) -> Result<Vec<Option<i64>>> {
+    if let ([item], true) = (items, is_postgres(db))
+        && let Some(id) = insert_in_one_trip(db, channel, item)?
+    {
+        return Ok(vec![Some(id)]);
+    }
     atomically(db, |db| {
         let stored = Stored::named(db, channel)?;
         stored.require(Direction::Enqueue)?;
         insert(db, &stored, items)
     })
+}
+
+/// Adds nothing for a duplicate or a channel that takes no items, and does not say which it was.
+fn insert_in_one_trip(db: &mut Db, channel: &str, item: &NewItem) -> Result<Option<i64>> {
+    let sql = "INSERT INTO backshift_items (channel, priority, enqueued_at, available_at, due_at, expires_at, state,
+            item_key, ordering_key, correlation_id, dedup_key, payload, event, depth)
+        SELECT id, $2, $3, $4::bigint, $4, $5, CASE WHEN $4 IS NULL THEN 'ready' ELSE 'waiting' END,
+            $6, $7, $8, $9, $10, $11, $12 FROM backshift_channels WHERE name = $1 AND deployed AND sending
+        ON CONFLICT (channel, dedup_key) WHERE dedup_key IS NOT NULL DO NOTHING RETURNING id, backshift_wake($1)";
+    let mut values = row(0, channel, item, db.now())?;
+    values[0] = channel.to_ascii_uppercase().into();
+    Ok(db.value(sql, &values)?.as_int())
 }
 
 /// Raises one of the engine's own events, if a worker would take it.
@@ -84,7 +101,8 @@ pub(super) fn insert(db: &mut Db, stored: &Stored, items: &[NewItem]) -> Result<
     ];
     let (now, mut ids) = (db.now(), Vec::with_capacity(items.len()));
     for part in items.chunks(ROWS_PER_STATEMENT) {
-        let rows = part.iter().map(|item| row(stored, item, now)).collect::<Result<Vec<_>>>()?;
+        let rows =
+            part.iter().map(|item| row(stored.id, &stored.channel.name, item, now)).collect::<Result<Vec<_>>>()?;
         let mut added = over_rows(db, sql, &columns, &rows)?.into_iter().peekable();
         for item in part {
             ids.push(added.next_if(|row| row[1].as_str() == item.dedup_key.as_deref()).map(|row| number(&row[0])));
@@ -96,7 +114,7 @@ pub(super) fn insert(db: &mut Db, stored: &Stored, items: &[NewItem]) -> Result<
     Ok(ids)
 }
 
-fn row(stored: &Stored, item: &NewItem, now: Timestamp) -> Result<Row> {
+fn row(channel: i64, name: &str, item: &NewItem, now: Timestamp) -> Result<Row> {
     let correlation_id = item.correlation_id.as_deref().or(IS_HANDLING_ALARM.get().then_some(PARKED_EVENT));
     let texts = [
         item.key.as_deref(),
@@ -107,11 +125,11 @@ fn row(stored: &Stored, item: &NewItem, now: Timestamp) -> Result<Row> {
         item.event.as_deref(),
     ];
     if texts.iter().flatten().any(|text| text.contains('\0')) {
-        let error = Error::new(Kind::Action, format!("an item for {} has a NUL character", stored.channel.name));
+        let error = Error::new(Kind::Action, format!("an item for {name} has a NUL character"));
         return Err(error.with_hint("encode binary data, for example as Base64"));
     }
     let times = [Some(now), item.available_at.filter(|at| *at > now), item.expires_at];
-    let numbers = [Some(stored.id), Some(item.priority)].into_iter();
+    let numbers = [Some(channel), Some(item.priority)].into_iter();
     let numbers = numbers.chain(times.map(|time| time.map(Timestamp::as_microsecond)));
     let depth = (item.depth > 0).then_some(i64::from(item.depth));
     Ok(numbers.map(Into::into).chain(texts.map(Into::into)).chain([depth.into()]).collect())
