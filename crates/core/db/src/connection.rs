@@ -152,6 +152,12 @@ impl Db {
         self.driver.run(&statement, parameters, None)
     }
 
+    /// The same inside a transaction, without waiting. Its failure shows in whatever follows, the commit at the latest.
+    pub fn execute_ahead(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
+        let statement = self.driver.cached(sql)?;
+        self.driver.run_ahead(&statement, parameters)
+    }
+
     /// Runs DDL.
     pub fn script(&mut self, sql: &str) -> Result<()> {
         self.forget_catalog();

@@ -154,6 +154,10 @@ pub(crate) trait Driver {
         Ok((count, rows))
     }
 
+    fn run_ahead(&mut self, statement: &Prepared, parameters: &[Value]) -> Result<()> {
+        self.run(statement, parameters, None).map(drop)
+    }
+
     /// The engine's own SQL, which is compiled once for each connection.
     fn cached(&mut self, sql: &str) -> Result<Prepared>;
 

@@ -107,6 +107,12 @@ impl Driver for Postgres {
         self.with_settings(|wire| wire.run(statement.handle()?, parameters, sink))
     }
 
+    fn run_ahead(&mut self, statement: &Prepared, parameters: &[Value]) -> Result<()> {
+        self.wire.send(statement.handle()?, parameters, false);
+        self.wire.flush();
+        Ok(())
+    }
+
     fn script(&mut self, sql: &str) -> Result<()> {
         self.call(async |client| Ok(client.batch_execute(sql).await?))
     }
@@ -289,7 +295,7 @@ impl Driver for Postgres {
 
 impl Pipeline for Postgres {
     fn send(&mut self, statement: &Prepared, parameters: &[Value]) -> Result<()> {
-        self.wire.send(statement.handle()?, parameters);
+        self.wire.send(statement.handle()?, parameters, true);
         Ok(())
     }
 

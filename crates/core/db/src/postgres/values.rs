@@ -157,10 +157,13 @@ pub(super) fn is_readable(sql_type: &Type) -> bool {
 pub(super) fn read_row(row: &tokio_postgres::Row, zone: &TimeZone, out: &mut Row) -> Result<()> {
     out.clear();
     for (index, column) in row.columns().iter().enumerate() {
-        let value = match (row.try_get::<_, Option<Raw>>(index)?, reader(column.type_())) {
-            (None, _) => Ok(Value::Null),
-            (Some(Raw(raw)), Some(read)) => read(raw, zone),
-            (Some(_), None) => Err(format!("no field can hold a {}; cast it to text", column.type_()).into()),
+        let Some(Raw(raw)) = row.try_get(index)? else {
+            out.push(Value::Null);
+            continue;
+        };
+        let value = match reader(column.type_()) {
+            Some(read) => read(raw, zone),
+            None => Err(format!("no field can hold a {}; cast it to text", column.type_()).into()),
         };
         out.push(value.map_err(|error| unreadable(error).about(format_args!("column `{}`", column.name())))?);
     }

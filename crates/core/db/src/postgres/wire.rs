@@ -87,12 +87,11 @@ impl Wire {
         self.call(async |client| stream(client, statement, parameters.to_vec(), &zone, sink).await)
     }
 
-    pub fn send(&mut self, statement: &Statement, parameters: &[Value]) {
+    pub fn send(&mut self, statement: &Statement, parameters: &[Value], reported: bool) {
         let (client, statement, parameters) = (self.client.clone(), statement.clone(), parameters.to_vec());
-        self.launch(
-            true,
-            async move { Ok(client.execute_raw(&statement, parameters.into_iter().map(Parameter)).await?) },
-        );
+        self.launch(reported, async move {
+            Ok(client.execute_raw(&statement, parameters.into_iter().map(Parameter)).await?)
+        });
     }
 
     /// For SQL whose failure shows in what follows it.

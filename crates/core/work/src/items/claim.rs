@@ -165,7 +165,8 @@ impl Source<'_> {
     pub fn remove(&self, db: &mut Db, items: &[Item]) -> Result<()> {
         if !items.is_empty() {
             let (among, ids) = id_among(db, items.iter().map(|item| item.id));
-            db.execute(&format!("DELETE FROM backshift_items WHERE {among}"), &[ids])?;
+            // The rows are locked, so the handler need not wait for it.
+            db.execute_ahead(&format!("DELETE FROM backshift_items WHERE {among}"), &[ids])?;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 //!
 //! A crash rolls back whatever would have recorded it, so the record is committed beforehand: a mark on each item
 //! of the batch, which goes away unless the worker dies. Marks cost a write, so only two kinds of batch get them.
-//! One is a worker's first, since the killer is near the front after a crash. The other has marked items already,
+//! One is among a worker's first, since the killer is near the front after a crash. The other has marked items already,
 //! and is smaller for each mark, down to one item.
 
 use std::sync::atomic::{AtomicBool, Ordering};

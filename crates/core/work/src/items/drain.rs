@@ -12,7 +12,7 @@ use super::claim::{Choice, FRONT, Search, Source};
 use super::crashes::{self, ALONE, Trial};
 use super::pace::{LARGEST_BATCH, Pace};
 use super::registry::Stored;
-use super::sql::{is_postgres, micros, moment, now};
+use super::sql::{is_postgres, micros, moment, now, prefer_indexes};
 use super::{Channel, Consumer, Courier, Setback, figures, lease, turn};
 
 /// When to ask again for ready items that someone else has.
@@ -160,7 +160,7 @@ impl Worker {
                 busy_keys.dedup();
             }
             db.commit_and_begin()??;
-            db.pipeline().into_iter().for_each(|pipeline| pipeline.prefer_indexes(true));
+            prefer_indexes(db, true);
             allowed = admit(db)?;
         }
         Ok((Choice::default(), 0))

@@ -13,14 +13,14 @@ use super::claim::Source;
 use super::crashes::ALONE;
 use super::drain::Worker;
 use super::settle::{self, Fate};
-use super::sql::{atomically, by_index, micros, now};
+use super::sql::{atomically, by_index, micros, now, prefer_indexes};
 use super::{Courier, Disposition, Item, Step, keys};
 
 const RENEWALS_PER_LEASE: u32 = 4;
 
 pub(super) fn deliver(db: &mut Db, source: &Source, worker: &mut Worker, courier: &mut dyn Courier) -> Result<Step> {
     db.begin()?;
-    db.pipeline().into_iter().for_each(|pipeline| pipeline.prefer_indexes(true));
+    prefer_indexes(db, true);
     let admit = |db: &mut Db| Ok(if source.has_room_for_lease(db)? { source.allowance(db)?.min(1) } else { 0 });
     let (choice, found) = worker.claim(db, source, admit)?;
     let (Some(item), Some(details)) = (choice.items.first(), choice.details.first()) else {

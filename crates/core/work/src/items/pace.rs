@@ -17,7 +17,10 @@ const REST_FACTOR: u32 = 10;
 const LONGEST_REST: Duration = Duration::from_secs(5);
 
 pub(super) struct Pace {
+    /// It starts at one, so that a slow handler's items are left for other workers.
     pub size: usize,
+    /// Quick until the first batch that was too large.
+    growth: usize,
     /// How many items this worker has been through.
     pub seen: usize,
     last: Position,
@@ -28,7 +31,7 @@ pub(super) struct Pace {
 
 impl Pace {
     pub fn new() -> Self {
-        Self { size: LARGEST_BATCH, seen: 0, last: FRONT, rests_until: None }
+        Self { size: 1, growth: 10, seen: 0, last: FRONT, rests_until: None }
     }
 
     /// How long until a search starts from the front again.
@@ -55,12 +58,12 @@ impl Pace {
     pub fn adapt(&mut self, found: usize, used: usize, took: Duration) {
         self.seen += used;
         let fitting = (used as f64 * BATCH_TIME.div_duration_f64(took.max(Duration::from_micros(1)))) as usize;
-        let grown = 2 * if used < found { used } else { self.size };
+        let grown = if used < found { 2 * used } else { self.growth * self.size };
         self.size = grown.min(fitting).clamp(1, LARGEST_BATCH);
     }
 
     pub fn halve(&mut self, failed: usize) {
-        self.size = (failed / 2).max(1);
+        (self.size, self.growth) = ((failed / 2).max(1), 2);
     }
 }
 
@@ -69,12 +72,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn batches_shrink_for_a_slow_handler_and_grow_back() {
+    fn batches_grow_only_for_a_quick_handler() {
         let mut pace = Pace::new();
-        pace.adapt(1000, 100, 10 * BATCH_TIME);
+        let sizes = [1, 1, 0, 0, 0, 0, 100].map(|slowness| {
+            pace.adapt(pace.size, pace.size, slowness * BATCH_TIME);
+            pace.size
+        });
+        assert_eq!(sizes, [1, 1, 10, 100, 1000, 1000, 10]);
+        pace.halve(10);
+        pace.adapt(5, 5, Duration::ZERO);
         assert_eq!(pace.size, 10);
-        pace.adapt(10, 10, Duration::ZERO);
-        assert_eq!(pace.size, 20);
     }
 
     #[test]

@@ -109,11 +109,17 @@ pub(super) fn over_rows(db: &mut Db, sql: &str, columns: &[&str], rows: &[Row]) 
 }
 
 /// Inside a transaction. A queue's size swings too fast for statistics, and a plan that was made for an empty
-/// table would read all of a full one.
+/// table would read all of a full one. It costs no round trip.
+pub(super) fn prefer_indexes(db: &mut Db, on: bool) {
+    if let Some(pipeline) = db.pipeline() {
+        pipeline.prefer_indexes(on);
+    }
+}
+
 pub(super) fn by_index<T>(db: &mut Db, work: impl FnOnce(&mut Db) -> Result<T>) -> Result<T> {
-    db.pipeline().into_iter().for_each(|pipeline| pipeline.prefer_indexes(true));
+    prefer_indexes(db, true);
     let outcome = work(db);
-    db.pipeline().into_iter().for_each(|pipeline| pipeline.prefer_indexes(false));
+    prefer_indexes(db, false);
     outcome
 }
 

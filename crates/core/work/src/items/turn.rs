@@ -12,7 +12,7 @@ use super::crashes::Marks;
 use super::drain::Worker;
 use super::send::{is_alarm, on_behalf_of};
 use super::settle::{self, Fate};
-use super::sql::{STATE, atomically, by_index, now, skip_locked};
+use super::sql::{STATE, atomically, by_index, now, prefer_indexes, skip_locked};
 use super::{BATCH_TIME, Consumer, Disposition, Item, Setback, Step, keys};
 
 pub(super) fn take(
@@ -23,7 +23,7 @@ pub(super) fn take(
     stop: &AtomicBool,
 ) -> Result<Step> {
     db.begin()?;
-    db.pipeline().into_iter().for_each(|pipeline| pipeline.prefer_indexes(true));
+    prefer_indexes(db, true);
     let admit = |db: &mut Db| if source.take_place(db)? { source.allowance(db) } else { Ok(0) };
     let (mut choice, found) = worker.claim(db, source, admit)?;
     if choice.items.is_empty() {
@@ -38,7 +38,7 @@ pub(super) fn take(
         let set = marks.insert(Marks::set(db, choice.items.iter().map(|item| item.id).collect())?);
         step.setbacks = std::mem::take(&mut choice).setbacks;
         db.commit_and_begin()??;
-        db.pipeline().into_iter().for_each(|pipeline| pipeline.prefer_indexes(true));
+        prefer_indexes(db, true);
         if source.take_place(db)? {
             let marked = source.marked(db, set)?;
             choice = source.choose(db, marked, usize::MAX)?;
@@ -48,7 +48,7 @@ pub(super) fn take(
     if let Some(marks) = marks.as_ref().filter(|marks| marks.ids.len() > choice.items.len()) {
         marks.withdraw(db)?;
     }
-    db.pipeline().into_iter().for_each(|pipeline| pipeline.prefer_indexes(false));
+    prefer_indexes(db, false);
 
     let started = Instant::now();
     let answers = hand_over(db, consumer, &choice.items, stop);
@@ -63,7 +63,11 @@ pub(super) fn take(
             step.setbacks.append(&mut setbacks);
         }
         Err(error) if error.kind == Kind::Disconnected => return Err(error),
-        Err(error) => {
+        Err(mut error) => {
+            // An interrupted statement can fail a later one in other words.
+            if stop.load(Ordering::Relaxed) {
+                error.kind = Kind::Interrupted;
+            }
             db.rollback()?;
             worker.pace.halve(choice.items.len());
             step.setbacks.append(&mut take_back(db, source, &choice.items, marks, error)?);

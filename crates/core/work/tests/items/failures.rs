@@ -25,12 +25,14 @@ fn an_item_is_retried_with_back_off_and_then_kept() {
 #[test]
 fn a_rejection_is_final_a_postponement_is_free_and_any_error_can_be_stored() {
     each_rig(Channel::new(Q), |rig| {
+        let drain = rig.warm_drain();
         rig.send(["odd", "later"].map(NewItem::new));
         let mut error = Error::new(Kind::Action, "");
         error.message = format!("a\0'\u{202e}{}", "é".repeat(100_000));
-        rig.drain_with(&mut batches(|_, _| {
-            Ok(vec![Disposition::Rejected(error.clone()), Disposition::Later(Timestamp::MAX)])
-        }));
+        rig.finish(
+            drain,
+            &mut batches(|_, _| Ok(vec![Disposition::Rejected(error.clone()), Disposition::Later(Timestamp::MAX)])),
+        );
         assert_eq!(rig.left(), ["odd failed", "later waiting"]);
         let entries = rig.entries();
         assert!(entries[0].error.as_ref().is_some_and(|error| error.starts_with("a\u{fffd}'") && error.len() < 9000));
@@ -45,10 +47,11 @@ fn what_a_consumer_leaves_goes_back_untouched() {
             let some = || Some(text.to_owned());
             NewItem { key: some(), correlation_id: some(), dedup_key: some(), priority: 3, ..keyed(text, text) }
         };
+        let mut drain = rig.warm_drain();
         rig.send(["a", "b", "c"].map(full));
         let before = rig.entries();
         let mut first = batches(|db, items| run_each(db, RECORD, &items[..1]));
-        assert_eq!(Drain::new(rig.channel.clone()).step(&mut rig.db, &mut first, &GO_ON).unwrap().done, 1);
+        assert_eq!(drain.step(&mut rig.db, &mut first, &GO_ON).unwrap().done, 1);
         assert_eq!(rig.entries(), before[1..]);
         rig.drain_with(&mut first);
         assert_eq!(rig.done(), ["a", "b", "c"]);
@@ -58,12 +61,16 @@ fn what_a_consumer_leaves_goes_back_untouched() {
 #[test]
 fn a_long_payload_fails_alone_and_large_ones_go_in_small_batches() {
     each_rig(Channel { max_bytes: 3 << 20, ..Channel::new(Q) }, |rig| {
+        let drain = rig.warm_drain();
         rig.send([3 << 20, (3 << 20) + 1, 3 << 20, 5000, 1].map(|bytes| NewItem::new("x".repeat(bytes))));
         let mut seen = Vec::new();
-        rig.drain_with(&mut batches(|_, items| {
-            seen.push(items.iter().map(|item| item.payload.len()).collect::<Vec<_>>());
-            Ok(vec![Disposition::Done; items.len()])
-        }));
+        rig.finish(
+            drain,
+            &mut batches(|_, items| {
+                seen.push(items.iter().map(|item| item.payload.len()).collect::<Vec<_>>());
+                Ok(vec![Disposition::Done; items.len()])
+            }),
+        );
         assert_eq!(seen[0], [3 << 20]);
         assert_eq!(seen.concat(), [3 << 20, 3 << 20, 5000, 1]);
         let kept = rig.entries().remove(0);
@@ -119,13 +126,16 @@ fn a_transaction_that_vanishes_takes_no_other_item_along() {
 #[test]
 fn conflicts_halve_the_batch_and_are_no_attempts() {
     each_rig(no_retries(), |rig| {
+        let (drain, mut sizes) = (rig.warm_drain(), Vec::new());
         rig.send_numbers(8);
-        let mut sizes = Vec::new();
-        rig.drain_with(&mut batches(|db, items| {
-            sizes.push(items.len());
-            let answers = run_each(db, RECORD, items);
-            if sizes.len() > 12 { answers } else { Err(Error::new(Kind::Conflict, "deadlock")) }
-        }));
+        rig.finish(
+            drain,
+            &mut batches(|db, items| {
+                sizes.push(items.len());
+                let answers = run_each(db, RECORD, items);
+                if sizes.len() > 12 { answers } else { Err(Error::new(Kind::Conflict, "deadlock")) }
+            }),
+        );
         assert_eq!(sizes[..5], [8, 4, 2, 1, 1]);
         rig.assert_done_once(8);
     });
@@ -135,7 +145,7 @@ fn conflicts_halve_the_batch_and_are_no_attempts() {
 fn a_real_deadlock_loses_nothing() {
     on_postgres(no_retries(), |rig| {
         rig.test.execute("CREATE TABLE totals (id text, n int); INSERT INTO totals VALUES ('a', 0), ('b', 0)");
-        rig.send(["a", "b"].map(NewItem::new));
+        rig.send(["a", "a", "b"].map(NewItem::new));
         let mut other = rig.test.session();
         other.execute("BEGIN; SET deadlock_timeout = '1min'; UPDATE totals SET n = n + 10 WHERE id = 'b'");
         let (url, add) = (rig.test.url(), "UPDATE totals SET n = n + 1 WHERE id = $1");
@@ -148,7 +158,7 @@ fn a_real_deadlock_loses_nothing() {
             _ = other.try_execute("SET LOCAL lock_timeout = '5s'; UPDATE totals SET n = n WHERE id = 'a'");
             other.execute("ROLLBACK");
         });
-        assert_eq!(rig.test.column("SELECT n FROM totals"), ["1", "1"]);
+        assert_eq!(rig.test.column("SELECT n FROM totals ORDER BY id"), ["2", "1"]);
         assert_eq!(rig.left(), [""; 0]);
     });
 }

@@ -54,6 +54,19 @@ fn a_rate_is_shared_and_counts_failures_too() {
 }
 
 #[test]
+fn a_new_worker_leaves_a_slow_handlers_other_items_to_the_rest() {
+    on_postgres(Channel::new(Q), |rig| {
+        rig.send_numbers(3);
+        let (mut other, mut taken_meanwhile) = (rig.db.another().unwrap(), 0);
+        rig.drain_with(&mut batches(|db, items| {
+            taken_meanwhile += Drain::new(Channel::new(Q)).step(&mut other, &mut record(), &GO_ON)?.done;
+            run_each(db, RECORD, items)
+        }));
+        assert_eq!(taken_meanwhile, 1);
+    });
+}
+
+#[test]
 fn workers_share_a_backlog_without_repeating_any() {
     each_rig(Channel::new(Q), |rig| {
         rig.send_numbers(4000);

@@ -82,7 +82,21 @@ impl<'a> Rig<'a> {
 
     /// Gives the last step, which found nothing.
     fn drain_with(&mut self, consumer: &mut dyn Consumer) -> Step {
+        self.finish(Drain::new(self.channel.clone()), consumer)
+    }
+
+    /// A new drain takes one item. This one has been through some, and takes many.
+    fn warm_drain(&mut self) -> Drain {
         let mut drain = Drain::new(self.channel.clone());
+        let mut nothing = batches(|_, items| Ok(vec![Disposition::Done; items.len()]));
+        for _ in 0..3 {
+            self.send_numbers(1);
+            drain.step(&mut self.db, &mut nothing, &GO_ON).unwrap();
+        }
+        drain
+    }
+
+    fn finish(&mut self, mut drain: Drain, consumer: &mut dyn Consumer) -> Step {
         loop {
             let step = drain.step(&mut self.db, consumer, &GO_ON).unwrap();
             if !step.more {

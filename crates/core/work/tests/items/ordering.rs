@@ -11,12 +11,16 @@ use super::*;
 #[test]
 fn a_failure_holds_back_only_later_items_of_its_key() {
     each_rig(no_retries(), |rig| {
+        let drain = rig.warm_drain();
         let ids = rig.send([keyed("a1", "a"), keyed("bad", "a"), keyed("a3", "a"), keyed("b1", "b"), keyed("a4", "a")]);
         let mut ran = Vec::new();
-        let step = rig.drain_with(&mut batches(|db, items| {
-            ran.extend(items.iter().map(|item| item.payload.to_string()));
-            run_each(db, RECORD, items)
-        }));
+        let step = rig.finish(
+            drain,
+            &mut batches(|db, items| {
+                ran.extend(items.iter().map(|item| item.payload.to_string()));
+                run_each(db, RECORD, items)
+            }),
+        );
         assert_eq!(ran, ["a1", "bad", "b1"]);
         assert_eq!(step, Step::default());
         assert_eq!(rig.left(), ["bad failed", "a3 waiting", "a4 waiting"]);
