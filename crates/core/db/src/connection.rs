@@ -180,6 +180,11 @@ impl Db {
         self.driver.begin()
     }
 
+    /// The same without waiting. The next statement reports a failure, but may have run, so it must change nothing.
+    pub fn begin_ahead(&mut self) -> Result<()> {
+        self.driver.begin_ahead()
+    }
+
     /// Begins a transaction that changes nothing lasting, and so keeps no writer waiting.
     pub fn begin_reading(&mut self) -> Result<()> {
         if self.dialect() == Dialect::Sqlite { self.driver.script("BEGIN") } else { self.begin() }

@@ -154,6 +154,10 @@ pub(crate) trait Driver {
         Ok((count, rows))
     }
 
+    fn begin_ahead(&mut self) -> Result<()> {
+        self.begin()
+    }
+
     fn run_ahead(&mut self, statement: &Prepared, parameters: &[Value]) -> Result<()> {
         self.run(statement, parameters, None).map(drop)
     }

@@ -109,7 +109,6 @@ impl Driver for Postgres {
 
     fn run_ahead(&mut self, statement: &Prepared, parameters: &[Value]) -> Result<()> {
         self.wire.send(statement.handle()?, parameters, false);
-        self.wire.flush();
         Ok(())
     }
 
@@ -158,6 +157,14 @@ impl Driver for Postgres {
         self.keep_time()?;
         self.recover(&self.beginning())?;
         self.in_transaction = true;
+        Ok(())
+    }
+
+    fn begin_ahead(&mut self) -> Result<()> {
+        self.keep_time()?;
+        self.wire.discard();
+        (self.wire.failure, self.wire.is_beginning, self.in_transaction) = (None, true, true);
+        self.wire.send_control(self.beginning());
         Ok(())
     }
 

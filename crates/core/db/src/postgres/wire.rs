@@ -38,6 +38,8 @@ pub(super) struct Wire {
     pub zone: TimeZone,
     /// The first error since the transaction was last in order. After one, `COMMIT` rolls back and says nothing.
     pub failure: Option<Error>,
+    /// A `BEGIN` is in flight, and the next call must fail if it has.
+    pub is_beginning: bool,
 }
 
 pub(super) fn runtime() -> Result<Runtime> {
@@ -68,6 +70,7 @@ impl Wire {
             notifications,
             zone: TimeZone::UTC,
             failure: None,
+            is_beginning: false,
         })
     }
 
@@ -78,7 +81,9 @@ impl Wire {
         // The first poll queues the request. Earlier replies must be taken first, or they block the later one.
         let early = request.as_mut().now_or_never();
         self.drain();
+        let unbegun = std::mem::take(&mut self.is_beginning).then(|| self.failure.clone()).flatten();
         let outcome = early.unwrap_or_else(|| self.reactor.0.block_on(request));
+        let outcome = unbegun.map_or(outcome, Err);
         outcome.map_err(|error| self.failed(error))
     }
 

@@ -19,6 +19,8 @@ const BATCH_BYTES: u64 = 4 << 20;
 /// A longer payload is read only once its item is chosen.
 const INLINE_BYTES: u64 = 2048;
 const PROMOTIONS: usize = 1000;
+/// The server deletes this many items while the worker reads their payloads. Fewer go with the next statement.
+const WORTH_A_HEAD_START: usize = 16;
 
 /// A place in the order of claims: a priority and an id.
 pub(super) type Position = (i64, i64);
@@ -163,10 +165,17 @@ impl Source<'_> {
 
     /// Before a handler runs, so that it cannot receive its own item, and can send another with the same key.
     pub fn remove(&self, db: &mut Db, items: &[Item]) -> Result<()> {
-        if !items.is_empty() {
+        let (Some(first), Some(last)) = (items.first(), items.last()) else { return Ok(()) };
+        // The rows are locked, so nobody need wait for this. A range is quicker than a list.
+        if items.iter().zip(first.id..).all(|(item, id)| item.id == id) {
+            let sql = "DELETE FROM backshift_items WHERE id BETWEEN $1 AND $2";
+            db.execute_ahead(sql, &[first.id.into(), last.id.into()])?;
+        } else {
             let (among, ids) = id_among(db, items.iter().map(|item| item.id));
-            // The rows are locked, so the handler need not wait for it.
             db.execute_ahead(&format!("DELETE FROM backshift_items WHERE {among}"), &[ids])?;
+        }
+        if let Some(pipeline) = db.pipeline().filter(|_| items.len() >= WORTH_A_HEAD_START) {
+            pipeline.flush();
         }
         Ok(())
     }

@@ -111,7 +111,7 @@ impl Worker {
 
     /// Whether an item that killed this worker's forerunner may still be ahead.
     pub fn is_new(&self) -> bool {
-        !self.has_caught_up && self.pace.seen < LARGEST_BATCH
+        !self.has_caught_up && self.pace.seen < LARGEST_BATCH / 2
     }
 
     /// Chooses at most `limit` items, and also says how many it found. `admit` says how many may start, and is

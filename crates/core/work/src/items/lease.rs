@@ -19,7 +19,7 @@ use super::{Courier, Disposition, Item, Step, keys};
 const RENEWALS_PER_LEASE: u32 = 4;
 
 pub(super) fn deliver(db: &mut Db, source: &Source, worker: &mut Worker, courier: &mut dyn Courier) -> Result<Step> {
-    db.begin()?;
+    db.begin_ahead()?;
     prefer_indexes(db, true);
     let admit = |db: &mut Db| Ok(if source.has_room_for_lease(db)? { source.allowance(db)?.min(1) } else { 0 });
     let (choice, found) = worker.claim(db, source, admit)?;

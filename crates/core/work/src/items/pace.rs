@@ -31,7 +31,7 @@ pub(super) struct Pace {
 
 impl Pace {
     pub fn new() -> Self {
-        Self { size: 1, growth: 10, seen: 0, last: FRONT, rests_until: None }
+        Self { size: 1, growth: 8, seen: 0, last: FRONT, rests_until: None }
     }
 
     /// How long until a search starts from the front again.
@@ -78,7 +78,7 @@ mod tests {
             pace.adapt(pace.size, pace.size, slowness * BATCH_TIME);
             pace.size
         });
-        assert_eq!(sizes, [1, 1, 10, 100, 1000, 1000, 10]);
+        assert_eq!(sizes, [1, 1, 8, 64, 512, 1000, 10]);
         pace.halve(10);
         pace.adapt(5, 5, Duration::ZERO);
         assert_eq!(pace.size, 10);

@@ -22,7 +22,7 @@ pub(super) fn take(
     consumer: &mut dyn Consumer,
     stop: &AtomicBool,
 ) -> Result<Step> {
-    db.begin()?;
+    db.begin_ahead()?;
     prefer_indexes(db, true);
     let admit = |db: &mut Db| if source.take_place(db)? { source.allowance(db) } else { Ok(0) };
     let (mut choice, found) = worker.claim(db, source, admit)?;
