@@ -81,7 +81,9 @@ impl Backshift {
         for program in project.programs.iter().filter(|program| survey.will_run(program)) {
             project.programs.bind(&mut db, program, &self.natives, &unknown, found)?;
         }
-        self.handler_specs(project).iter().try_for_each(|spec| self.handlers(project).bind(&mut db, spec, &unknown, found))?;
+        self.handler_specs(project)
+            .iter()
+            .try_for_each(|spec| self.handlers(project).bind(&mut db, spec, &unknown, found))?;
         project.scheduler.bind(&mut db, &unknown, found)?;
         db.rollback()?;
         Ok(survey)

@@ -170,7 +170,8 @@ impl Project {
         let mut project = Self {
             folder,
             settings,
-            programs, scheduler,
+            programs,
+            scheduler,
             messaging,
             outbox,
             manifest,

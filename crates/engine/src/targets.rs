@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use backshift_exec::handlers::{Caller, Outgoing, Post, Submission, Targets};
 use backshift_exec::Result;
+use backshift_exec::handlers::{Caller, Outgoing, Post, Submission, Targets};
 use backshift_programs::ProgramHandlers;
 
 use crate::Backshift;

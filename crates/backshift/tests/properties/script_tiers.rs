@@ -12,7 +12,8 @@ fn explain_and_the_run_agree_on_a_scripts_tier() {
     db.execute(&format!(
         "CREATE TABLE source (k integer PRIMARY KEY, t text); INSERT INTO source {} SELECT i, 'x' || i FROM n;
          CREATE TABLE a (k integer PRIMARY KEY, v numeric); INSERT INTO a SELECT k, 0 FROM source;
-         CREATE TABLE log (id serial, v numeric); CREATE TABLE marks (k integer)",
+         CREATE TABLE log (id serial, v numeric); CREATE TABLE marks (k integer);
+         CREATE TABLE parent (k integer PRIMARY KEY); CREATE TABLE child (k integer REFERENCES parent)",
         series(40)
     ));
     let (find, add) = (
@@ -20,6 +21,7 @@ fn explain_and_the_run_agree_on_a_scripts_tier() {
         r#"SQLExec("INSERT INTO log (v) VALUES (:1)", K.Value / 4);"#,
     );
     let update = r#"SQLExec("UPDATE a SET v = :1 WHERE k = :2", 1.5, K.Value);"#;
+    let child = r#"SQLExec("INSERT INTO child VALUES (:1)", K.Value);"#;
     let (carry, global) = ("V.Value = V.Value + 1;", "Global number &n; &n = &n + 1;");
     for (script, tier, reason) in [
         (format!("{carry} {global} WinMessage(&n);"), Tier::Vectorised, ""),
@@ -29,6 +31,8 @@ fn explain_and_the_run_agree_on_a_scripts_tier() {
             Tier::Vectorised,
             "",
         ),
+        (format!("SQLExec(SQL.NEW_PARENT, K.Value); {child}"), Tier::Vectorised, ""),
+        (format!("SQLExec(SQL.NEW_PARENT, K.Value + 40); {child}"), Tier::Pipelined, "the keys of parent"),
         (format!("If K.Value > 9 Then {add} End-If; {carry}"), Tier::Pipelined, "V is carried"),
         (format!("{global} {add} {global}"), Tier::Pipelined, "share &n"),
         (format!("{add} {add}"), Tier::Pipelined, "a sequence"),
@@ -44,10 +48,14 @@ fn explain_and_the_run_agree_on_a_scripts_tier() {
         let each =
             json!({"step": "EACH", "do_select": "%Select(K, T) SELECT k, t FROM source", "call_section": "BODY"});
         let body = json!([{"step": "SCRIPT", "peoplecode": script}, {"step": "MARK", "sql": "INSERT INTO marks VALUES (%Bind(K))"}]);
+        let object = json!({"sql_object": "NEW_PARENT", "sql": "INSERT INTO parent VALUES (:1)"});
         let state = json!({"K": "integer", "T": "text", "V": "integer"});
         let project = Project::deployed(
             &db,
-            &json!({"program": "P", "state": state, "sections": {"MAIN": [each], "BODY": body}}).to_string(),
+            &format!(
+                "{}\n---\n{object}",
+                json!({"program": "P", "state": state, "sections": {"MAIN": [each], "BODY": body}})
+            ),
         );
         let explained = project.engine().explain("P", None, None).unwrap();
         let step = explained.iter().find(|step| step.step == "SCRIPT").unwrap();

@@ -221,6 +221,12 @@ fn commit_work_commits_where_there_is_no_restart() {
 }
 
 #[test]
+fn commit_work_is_refused_where_its_work_could_be_undone() {
+    program("restart: false\nsections: {MAIN: [{step: S, on_error: ignore, peoplecode: 'CommitWork();'}]}")
+        .fails(&["cannot commit inside", "`try`"]);
+}
+
+#[test]
 fn a_called_program_has_its_own_state_and_never_commits() {
     let caller = |last: &str| {
         program(&format!(

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use backshift::{RunOptions, Status};
+
 use crate::common::Project;
 use crate::stock::{BROKEN, Job, THRICE, assert_failed, assert_succeeded, job, restart, script};
 
@@ -261,5 +263,47 @@ mod programs {
                 assert_eq!(db.count("SELECT COUNT(*) FROM STOCK"), 3);
             }
         });
+    }
+}
+
+#[test]
+fn instances_may_add_to_one_file_but_not_overwrite_it() {
+    for (opening, status) in [
+        (r#""out.txt", "W""#, Status::Failed),
+        (r#""out.txt", "A""#, Status::Success),
+        (r#""out" | %ProcessInstance, "W""#, Status::Success),
+    ] {
+        let code = format!(r#"Local File &out = GetFile({opening}); &out.WriteLine(ITEM.Value);"#);
+        let each = "do_select: {sql: '%Select(ITEM) SELECT ITEM FROM STOCK WHERE %Partition(ITEM)', key: [ITEM]}";
+        job().then(&[], &code).then(&[each], "").deployed(|_, project| {
+            let report = project.run("P", &RunOptions { parallel: 2, ..RunOptions::default() });
+            assert_eq!(report.status, status, "{:?}", report.error);
+            if status == Status::Failed {
+                assert_failed(&report, &["another instance"]);
+            }
+        });
+    }
+}
+
+#[test]
+fn a_lost_connection_is_not_retried_after_what_cannot_be_undone() {
+    let drop_once =
+        r#"SQLExec("SELECT CASE WHEN nextval('attempts') = 1 THEN pg_terminate_backend(pg_backend_pid()) END", &x);"#;
+    let add = r#"GetFile("log.txt", "A").WriteLine("sent");"#;
+    for (options, status) in [(&[][..], Status::Failed), (&["commit: after"][..], Status::Success)] {
+        job().then(options, add).then(&[], &format!(r#"If %DbType = "POSTGRESQL" Then {drop_once} End-If;"#)).deployed(
+            |db, project| {
+                if db.is_postgres() {
+                    db.execute("CREATE SEQUENCE attempts");
+                    let report = project.run("P", &RunOptions::default());
+                    assert_eq!(
+                        (report.status, text(project, "log.txt").as_str()),
+                        (status, "sent\n"),
+                        "{:?}",
+                        report.error
+                    );
+                }
+            },
+        );
     }
 }

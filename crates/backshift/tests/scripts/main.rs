@@ -7,6 +7,7 @@ mod case;
 #[path = "../common/mod.rs"]
 mod common;
 mod files;
+mod outputs;
 mod records;
 mod rowsets;
 mod sql;

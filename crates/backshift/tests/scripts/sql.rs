@@ -154,3 +154,27 @@ fn an_undone_row_gives_back_what_it_fetched() {
     let body = format!(r#"{FETCH} If N.Value = 2 Then Error "no"; End-If; WinMessage(&item);"#);
     script(OPEN).then(&[THRICE, "max_errors: 1"], &body).says(&["MILK", "RICE"]);
 }
+
+#[test]
+fn a_number_is_a_decimal_wherever_that_shows() {
+    script(
+        r#"SQLExec("SELECT coalesce(:1, 0) / 4, round(:2, :3) / 4", 3, 1.04, 1, &a, &b); WinMessage(&a | " " | &b);
+        SQLExec("UPDATE STOCK SET KIND = :1, PRICE = :2 WHERE ITEM = 'TEA'", 1.5, 1000 / 12);
+        SQLExec("SELECT KIND || :1, PRICE, round(PRICE * :2, 2) FROM STOCK WHERE ITEM = 'TEA'", 0.25, 1 / 12, &a, &b, &c);
+        WinMessage(&a | " " | &b | " " | &c);
+        SQLExec("SELECT count(*) FROM STOCK WHERE PRICE * 2 > :1", "3", &a); WinMessage(&a);"#,
+    )
+    .says(&["0.75 0.25", "1.50.25 83.33 6.94", "2"]);
+}
+
+#[test]
+fn a_statement_that_is_built_from_a_secret_does_not_show_it() {
+    let code = r#"Local string &ssn = "123-45" | "-6789"; SQLExec("INSERT INTO STOCK VALUES ('TEA', 987.65, '" | Left(&ssn, 5) | "', :1)", Null);"#;
+    script(code).defining("record: PERSON\nkeys: [SSN]\nfields: {SSN: {type: char(11), sensitive: true}}").ran(
+        |_, _, report| {
+            assert_failed(report, &["INSERT INTO STOCK VALUES (***, ***", ":1)"]);
+            let error = report.error.as_ref().unwrap();
+            assert!(!format!("{error:?}").contains("123-4") && !format!("{error:?}").contains("987"), "{error:?}");
+        },
+    );
+}

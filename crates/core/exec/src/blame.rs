@@ -1,6 +1,7 @@
 //! Making an error say where it happened and with which values, less the secret ones.
 
 use backshift_definitions::Span;
+use backshift_peoplecode::Val;
 use backshift_sql::meta::{Place, Source};
 use backshift_value::Value;
 
@@ -68,7 +69,11 @@ impl Cx<'_> {
     /// The text with stars for the present values of the sensitive fields.
     pub fn mask_secrets(&self, text: &str) -> String {
         let sensitive = self.code.slots.iter().enumerate().filter(|(_, slot)| slot.field.sensitive);
-        let secrets = sensitive.map(|(slot, _)| self.state.get(slot).to_string());
+        let secrets = sensitive.flat_map(|(slot, info)| {
+            let value = self.state.get(slot);
+            let in_script = Val::from_field(value, &info.field).text().map(|text| text.to_string());
+            [in_script.ok().filter(|_| !value.is_null()).unwrap_or_default(), value.to_string()]
+        });
         let mut text = text.to_owned();
         for secret in secrets.filter(|secret| !secret.trim().is_empty()) {
             // A long value is shown by its start, and a number without its last zeros.

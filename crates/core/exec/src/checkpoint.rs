@@ -85,6 +85,7 @@ impl Cx<'_> {
             self.journal.as_mut().map_or(Ok(()), |journal| journal.commit(self.db, &checkpoint, self.ledger));
         committed.map_err(|error| self.failed_commit(error, last.as_ref()))?;
         self.commits += 1;
+        self.ledger.has_unrepeatable_work = false;
         self.trace(|| "  commit".into());
         self.lap = std::time::Instant::now();
         Ok(())

@@ -13,6 +13,7 @@ use backshift_value::Value;
 
 use crate::batch::{Planner, surprise};
 use crate::compile::Compiled;
+use crate::file_claims::FileClaims;
 use crate::handlers::Targets;
 use crate::pipeline::Pending;
 use crate::ports::{Journal, Linker, Observer};
@@ -46,6 +47,7 @@ pub struct Options {
     pub stop: Arc<AtomicBool>,
     pub observer: Arc<dyn Observer>,
     pub locations: Locations,
+    pub file_claims: FileClaims,
     /// All the work will be rolled back, so nothing else may be changed.
     pub dry_run: bool,
     /// Missing where the code can reach no queue, event, scheduler or outbox.
@@ -64,6 +66,7 @@ impl Default for Options {
             stop: Arc::default(),
             observer: Arc::new(()),
             locations: Locations::default(),
+            file_claims: FileClaims::default(),
             dry_run: false,
             targets: None,
             nesting: 0,

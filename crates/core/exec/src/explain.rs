@@ -144,7 +144,7 @@ impl Cx<'_> {
             }
             Op::Script(call) => {
                 let touches = self.code.image.touches(&call.script, &call.scope);
-                touches.iter().any(|touched| matches!(touched.touch, Touch::Query(_, has_outputs) if has_outputs || touched.setting.guarded))
+                touches.iter().any(|touched| matches!(&touched.touch, Touch::Query(fixed) if fixed.has_outputs || touched.setting.guarded))
             }
             Op::When(..) | Op::Until(_) | Op::Native(_) | Op::Xslt(_) | Op::Emit(_) => true,
             _ => false,

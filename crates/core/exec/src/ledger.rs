@@ -70,6 +70,8 @@ pub struct Timing {
 pub struct Ledger {
     unsaved: Spool,
     pub timings: Vec<Timing>,
+    /// Since the last commit, something was done outside the database that going back would do again.
+    pub has_unrepeatable_work: bool,
 }
 
 impl Ledger {

@@ -15,6 +15,7 @@ mod context;
 mod cursor;
 mod error;
 mod explain;
+mod file_claims;
 pub mod handlers;
 mod keys;
 mod ledger;

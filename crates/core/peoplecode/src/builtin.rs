@@ -102,6 +102,13 @@ impl Builtin {
         Self { has_outputs: true, ..self }
     }
 
+    /// Whether all that it does is to give a scalar.
+    pub(crate) fn is_plain(&self) -> bool {
+        let gives_scalar =
+            crate::types::Type::built_in(self.returns).is_some_and(|returns| returns.as_scalar().is_some());
+        gives_scalar && self.reach == Reach::Nothing && !self.has_outputs
+    }
+
     pub(crate) fn takes_field_names(&self) -> bool {
         matches!(self.name, "GetField" | "Sort") && self.parameters.contains("field")
     }

@@ -1,6 +1,6 @@
 //! What a script needs of the engine: what it may ask at any time, and what it yields for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -30,6 +30,10 @@ pub trait Host {
     fn message(&self, set: &str, number: &str) -> Option<(Arc<str>, Level)>;
     /// The place of a file, which is inside the project or one of its locations.
     fn locate(&self, written: &str, for_writing: bool) -> Result<PathBuf>;
+    /// Whether the run's other instances leave this one room to write the file. They can share one that all add to.
+    fn claim_file(&self, _path: &Path, _only_adds: bool) -> bool {
+        true
+    }
     /// Fails in a dry run, which must do nothing that a rollback would not undo.
     fn allow_lasting_effects(&self) -> Result<()>;
     /// `%DbName`, `%AeProgram` and the like.

@@ -6,6 +6,7 @@
 pub mod builtin;
 mod code;
 mod compile;
+mod division;
 mod fault;
 pub mod heap;
 pub mod host;
@@ -37,5 +38,5 @@ pub use saved::SavedGlobals;
 pub use session::{Savepoint, Session};
 pub use source::{Shelf, Source};
 pub use text::{MAX_TEXT_BYTES, Str};
-pub use touches::{Setting, Touch, Touched};
+pub use touches::{FixedQuery, Setting, Touch, Touched};
 pub use value::{Address, Definition, Val};

@@ -3,11 +3,12 @@
 use backshift_sql::Dialect;
 use backshift_sql::lexer::{Kind, Token, tokens};
 
+use crate::division::Division;
 use crate::{Fault, Result};
 
 const MAX_MARKERS: usize = 32_000;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Query {
     /// No other query of the session has it.
     pub id: u64,
@@ -22,8 +23,7 @@ pub struct Query {
 impl Query {
     pub fn parse(written: &str, id: u64) -> Result<Self> {
         let tokens: Vec<_> = tokens(written, Dialect::Postgres).collect();
-        let (mut sql, mut divides) = (String::with_capacity(written.len()), Vec::new());
-        let (mut at, mut term, mut has_division) = (0, Vec::new(), false);
+        let (mut sql, mut division, mut at) = (String::with_capacity(written.len()), Division::default(), 0);
         while let Some(token) = tokens.get(at) {
             at += 1;
             match marker(&tokens, at - 1) {
@@ -31,8 +31,7 @@ impl Query {
                     let number = digits.parse().ok().filter(|number| (1..=MAX_MARKERS).contains(number));
                     let number = number
                         .ok_or_else(|| Fault::new(format!("a marker is `:1` to `:{MAX_MARKERS}`, not `:{digits}`")))?;
-                    divides.resize(divides.len().max(number), false);
-                    term.push(number - 1);
+                    division.marker(number - 1);
                     sql += &format!(" %Argument({number})");
                     at += 1;
                 }
@@ -40,15 +39,27 @@ impl Query {
                     sql += &format!(" %Bind({record}.{field})");
                     at += 3;
                 }
-                None => sql += token.text,
-            }
-            has_division |= token.text == "/";
-            if ends_term(token) || at >= tokens.len() {
-                term.drain(..).for_each(|marker| divides[marker] |= has_division);
-                has_division = false;
+                None => {
+                    division.token(token);
+                    sql += token.text;
+                }
             }
         }
-        Ok(Self { id, sql, written: written.to_owned(), divides })
+        Ok(Self { id, sql, written: written.to_owned(), divides: division.finish() })
+    }
+
+    /// As written, with stars for its constants, which a script may have made out of secrets.
+    pub fn without_constants(&self) -> String {
+        let mut is_marker = false;
+        let shown = tokens(&self.written, Dialect::Postgres).map(|token| {
+            let follows_colon = std::mem::replace(&mut is_marker, token.is(":"));
+            match token.kind {
+                Kind::String | Kind::Unclosed | Kind::Comment => "***",
+                Kind::Word if !follows_colon && token.text.starts_with(|first: char| first.is_ascii_digit()) => "***",
+                _ => token.text,
+            }
+        });
+        shown.collect()
     }
 
     /// The highest marker's number.
@@ -78,13 +89,6 @@ fn marker<'t>(tokens: &[Token<'t>], at: usize) -> Option<Marker<'t>> {
     }
 }
 
-/// Whether no arithmetic goes on across the token.
-fn ends_term(token: &Token) -> bool {
-    [",", "=", "<", ">", "AND", "OR", "SELECT", "FROM", "WHERE", "SET", "LIMIT", "OFFSET", "IN", "BETWEEN"]
-        .iter()
-        .any(|word| token.is(word))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -98,7 +102,18 @@ mod tests {
 
     #[test]
     fn only_markers_in_a_division_are_decimal() {
-        let query = Query::parse("update t set a = (:1 + b) / :2, c = :3 where id = :4 and :5 / 2", 0).unwrap();
-        assert_eq!(query.divides, [true, true, false, false, true]);
+        for (sql, decimal) in [
+            ("update t set a = (:1 + b) / :2, c = :3 where id = :4 and :5 / 2", &[1, 2, 5][..]),
+            ("select coalesce(:1, 0) / 4, 12 / greatest(1, abs(:2)), nullif(:3, 0), round(:4, :5) / 2", &[1, 2, 4]),
+            ("select case when a = :1 then :2 when a = 3 then 4 else :3 end / 2, case :4 when 1 then 2 end", &[2, 3]),
+            ("select length(substr(a, :1)) / 2, (select max(:2) from t where id = :3 limit :4) / 5", &[2]),
+            ("with v as (select :1 as a, day + :2 as b) select a / 4, :3 from v", &[1]),
+            ("select a / 4 from (values (:1), (:2)) as v (a) where b in (:3, :4)", &[1, 2]),
+            ("select a from (select :1 as a) as v))", &[]),
+        ] {
+            let divides = Query::parse(sql, 0).unwrap().divides;
+            let found: Vec<_> = (1..).zip(divides).filter_map(|(number, divides)| divides.then_some(number)).collect();
+            assert_eq!(found, decimal, "{sql}");
+        }
     }
 }

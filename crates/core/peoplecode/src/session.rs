@@ -29,6 +29,8 @@ pub struct Session {
     /// The process's memory when it was first looked at.
     pub(crate) memory_at_start: Option<usize>,
     pub has_read_environment: bool,
+    /// Set by what a second attempt would do twice, or differently. The host clears it.
+    pub has_done_unrepeatable: bool,
 }
 
 /// The globals and their objects as they were when a savepoint began.

@@ -10,7 +10,7 @@ use crate::builtin::Reach;
 use crate::code::{FieldId, FunctionId, Site, Target};
 use crate::members::MethodCode;
 use crate::query::Query;
-use crate::{Definition, Image, Script};
+use crate::{Definition, Image, Script, Val, library};
 
 /// Where in the flow of a script something stands.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -45,8 +45,7 @@ pub enum Touch {
         changes: bool,
         holds_objects: bool,
     },
-    /// `SQLExec` of a fixed text with plain markers, and whether it has outputs.
-    Query(Rc<Query>, bool),
+    Query(Rc<FixedQuery>),
     /// A built-in, by its name.
     Reaches(Reach, &'static str),
     /// `CallAppEngine` of a fixed name.
@@ -57,7 +56,17 @@ pub enum Touch {
     Anything,
 }
 
+/// An `SQLExec` of a text that is known beforehand and has only plain markers.
+pub struct FixedQuery {
+    pub query: Query,
+    pub has_outputs: bool,
+    /// For each argument, the state field that it is, if it is nothing else.
+    pub fields: Vec<Option<Binding>>,
+}
+
 pub(crate) enum Usable {
+    /// `SQLExec` of a text or of `SQL.NAME`, with the field that each further argument is.
+    Sql(Val, Vec<Option<FieldId>>),
     Touch(Touch),
     Read(FieldId),
     Write(FieldId),
@@ -78,11 +87,17 @@ pub struct Touched {
     pub setting: Setting,
 }
 
+pub(crate) fn plain_query(text: &str) -> Option<Query> {
+    Query::parse(text, 0).ok().filter(|_| !library::has_record_meta_sql(text))
+}
+
 impl Image {
     /// In the order of the script's text, with the functions that it calls written out.
     pub fn touches(&self, script: &Script, scope: &Scope) -> Vec<Touched> {
         let (mut touched, mut visits) = (Vec::new(), HashMap::<FunctionId, u8>::default());
         let mut pending = vec![(script.main, 0, Setting::default())];
+        // The compiler could not tell a named statement's inputs from its outputs, and noted a write for each.
+        let mut inputs: Vec<FieldId> = Vec::new();
         while let Some((function, next, outer)) = pending.pop() {
             let Some(used) = self.function(function).body.uses.get(next) else { continue };
             pending.push((function, next + 1, outer));
@@ -93,7 +108,18 @@ impl Image {
             let (touch, callees) = match &used.what {
                 Usable::Touch(touch) => (Some(touch.clone()), Vec::new()),
                 Usable::Read(id) => (Some(field(*id, Touch::Read)), Vec::new()),
+                Usable::Write(id) if let Some(input) = inputs.iter().position(|input| input == id) => {
+                    inputs.remove(input);
+                    continue;
+                }
                 Usable::Write(id) => (Some(field(*id, Touch::Write)), Vec::new()),
+                Usable::Sql(written, fields) => {
+                    let touch = self.fixed_query(written, fields, scope);
+                    if let (Touch::Query(fixed), Val::Definition(_)) = (&touch, written) {
+                        inputs = fields.iter().take(fixed.query.markers()).flatten().copied().collect();
+                    }
+                    (Some(touch), Vec::new())
+                }
                 Usable::Call(callee) => (None, vec![*callee]),
                 Usable::Member(name) => (None, self.implementations(name)),
             };
@@ -109,6 +135,14 @@ impl Image {
             }
         }
         touched
+    }
+
+    fn fixed_query(&self, written: &Val, fields: &[Option<FieldId>], scope: &Scope) -> Touch {
+        let Some(query) = library::statement_text(written, scope).ok().and_then(|text| plain_query(&text)) else {
+            return Touch::Reaches(Reach::Sql, "SQLExec");
+        };
+        let fields: Vec<_> = fields.iter().map(|field| self.binding((*field)?, scope).ok()).collect();
+        Touch::Query(FixedQuery { has_outputs: fields.len() > query.markers(), query, fields }.into())
     }
 
     /// Whether a global may hold something that gives access to more than itself.

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use backshift_sql::Parsed;
-use backshift_sql::meta::{Binding, Expanded, Slot, Source, System};
+use backshift_sql::meta::{Binding, Slot, Source, System};
 
 use super::effects::{Catalog, Effects, Footprint, Known, known};
 use super::forms::{Form, Vector};
@@ -128,15 +128,15 @@ impl Cx<'_> {
             outcome => outcome.and_then(|_| self.compiled(id)),
         };
         let compiled = known!(foreseen(compiled)?);
-        let (parsed, footprint) = known!(self.footprint(&compiled.sql, &compiled.expanded)?);
+        let (parsed, footprint) = known!(self.footprint(&compiled.sql, &compiled.expanded.parameters)?);
         Ok(Ok(Analysed { compiled, parsed, footprint }))
     }
 
-    pub(super) fn footprint(&mut self, sql: &str, expanded: &Expanded) -> Known<(Parsed, Footprint)> {
+    pub(super) fn footprint(&mut self, sql: &str, sources: &[Source]) -> Known<(Parsed, Footprint)> {
         let parsed = known!(
             Parsed::new(sql, self.db.dialect()).map_err(|error| format!("the SQL cannot be analysed ({error})"))
         );
-        let footprint = known!(self.planner.catalog.footprint(self.db, &parsed, &expanded.parameters)?);
+        let footprint = known!(self.planner.catalog.footprint(self.db, &parsed, sources)?);
         Ok(Ok((parsed, footprint)))
     }
 
@@ -341,7 +341,7 @@ impl Planning<'_, '_> {
     /// The op for many rows, or why it must run row by row.
     fn node(&mut self, op: &Op, certain: &BTreeSet<Slot>, parents: &Parents) -> Known<Node> {
         if let Op::Script(call) = op {
-            return self.script_node(call, certain);
+            return self.script_node(call, certain, parents);
         }
         let (head, body) = (known!(self.head(op)?).settled(parents), self.body(op));
         let mut whole = known!(self.effects_of_all(&body)?);
@@ -386,11 +386,11 @@ impl Planning<'_, '_> {
         }))
     }
 
-    fn script_node(&mut self, call: &Rc<ScriptCall>, certain: &BTreeSet<Slot>) -> Known<Node> {
+    fn script_node(&mut self, call: &Rc<ScriptCall>, certain: &BTreeSet<Slot>, parents: &Parents) -> Known<Node> {
         let plan = known!(self.cx.script_plan(call)?);
-        if let Some(reason) =
-            plan.out_of_step(certain.clone(), |earlier, later, certain| self.clash(earlier, later, certain))
-        {
+        if let Some(reason) = plan.out_of_step(certain.clone(), parents.clone(), |earlier, later, certain| {
+            self.clash(earlier, later, certain)
+        }) {
             return Ok(Err(reason));
         }
         for stop in &plan.stops {

@@ -8,8 +8,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use backshift_peoplecode::builtin::Reach;
-use backshift_peoplecode::query::Query;
-use backshift_peoplecode::{Setting, Site, Touch, Touched};
+use backshift_peoplecode::{FixedQuery, Setting, Site, Touch, Touched};
 use backshift_sql::Parsed;
 use backshift_sql::meta::{Slot, Source, System};
 use backshift_value::FieldType;
@@ -24,7 +23,7 @@ use crate::{Cx, Kind, Result};
 /// One `SQLExec` of a fixed text.
 pub(super) struct Stop {
     pub site: Site,
-    pub query: Rc<Query>,
+    pub fixed: Rc<FixedQuery>,
     pub role: Role,
     pub setting: Setting,
     pub parsed: Parsed,
@@ -76,9 +75,8 @@ impl Cx<'_> {
                     recurring.then(&effects);
                 }
                 Touch::Exit => effects.certain_at_exit = Some(BTreeSet::new()),
-                Touch::Query(query, has_outputs) => {
-                    let (stop, effects) =
-                        known!(self.analyse_stop(call, site, query, Role::of_script(has_outputs), setting)?);
+                Touch::Query(fixed) => {
+                    let (stop, effects) = known!(self.analyse_stop(call, site, fixed, setting)?);
                     parts.extend([std::mem::replace(&mut stretch, recurring.clone()), effects]);
                     stops.push(stop);
                     continue;
@@ -112,23 +110,29 @@ impl Cx<'_> {
         &mut self,
         call: &ScriptCall,
         site: Site,
-        query: Rc<Query>,
-        role: Role,
+        fixed: Rc<FixedQuery>,
         setting: Setting,
     ) -> Known<(Stop, Effects)> {
+        let (query, role) = (&fixed.query, Role::of_script(fixed.has_outputs));
         let (dialect, types) = (self.db.dialect(), vec![FieldType::Text; query.markers()]);
         let statement = known!(
-            crate::script::statement(call, &call.span, &query, role, &types, dialect).map_err(|wrong| wrong.message)
+            crate::script::statement(call, &call.span, query, role, &types, dialect).map_err(|wrong| wrong.message)
         );
         let expanded = known!(foreseen(self.expand(&statement, false))?);
-        let (parsed, footprint) = known!(self.footprint(&expanded.sql, &expanded)?);
-        let mut effects = footprint.effects.clone().settled(&Parents::new());
-        effects.inserts.clear();
+        // A key that is known to be a field's value can prove that a child refers to its own parent.
+        let sources = expanded.parameters.iter().map(|source| match source {
+            Source::Argument(marker, _) if let Some(Some(field)) = fixed.fields.get(*marker) => {
+                Source::Field(field.clone())
+            }
+            other => other.clone(),
+        });
+        let (parsed, footprint) = known!(self.footprint(&expanded.sql, &sources.collect::<Vec<_>>())?);
+        let mut effects = footprint.effects.clone();
         effects.exposed = expanded.parameters.iter().filter_map(Source::slot).collect();
         if self.code.reads_row_count {
             effects.then(&Effects::setting([System::SqlRows.slot()].into()));
         }
-        let stop = Stop { site, query, role, setting, parsed, footprint, chosen: RefCell::default() };
+        let stop = Stop { site, fixed, role, setting, parsed, footprint, chosen: RefCell::default() };
         Ok(Ok((stop, if setting.conditional { effects.maybe() } else { effects })))
     }
 
@@ -136,8 +140,9 @@ impl Cx<'_> {
     pub(super) fn formless(&mut self, call: &ScriptCall, stop: &Stop) -> Result<Option<String>> {
         let mut reason = None;
         for guess in [FieldType::Integer, FieldType::Text] {
-            let types = vec![guess; stop.query.markers()];
-            let Ok(compiled) = foreseen(self.compile_for_script(call, stop.site, &stop.query, stop.role, &types))?
+            let types = vec![guess; stop.fixed.query.markers()];
+            let Ok(compiled) =
+                foreseen(self.compile_for_script(call, stop.site, &stop.fixed.query, stop.role, &types))?
             else {
                 continue;
             };
@@ -161,24 +166,32 @@ pub(super) fn foreseen<T>(outcome: Result<T>) -> Known<T> {
 }
 
 impl ScriptPlan {
-    /// Why the rows must go through it one after another. `certain` holds the fields that are set before it starts.
+    /// Why the rows must go through it one after another. `certain` holds the fields that are set before it starts,
+    /// and `parents` the rows that are inserted.
     pub fn out_of_step(
         &self,
         mut certain: BTreeSet<Slot>,
+        mut parents: Parents,
         clash: impl Fn(&Effects, &Effects, &BTreeSet<Slot>) -> Option<String>,
     ) -> Option<String> {
         if let Some(stop) = self.stops.iter().find(|stop| stop.setting.repeats || stop.setting.guarded) {
             let how = if stop.setting.guarded { "inside a `try`" } else { "more than once for a row" };
             return Some(format!("its script may run a statement {how}"));
         }
+        let settled = self.parts.iter().map(|part| {
+            let part = part.clone().settled(&parents);
+            parents = part.parents_after(&parents);
+            part
+        });
+        let parts: Vec<_> = settled.collect();
         // Rows that pass over a stop run ahead of those that wait there, so from then on the rows are out of order.
         let branch =
             self.stops.iter().position(|stop| stop.setting.conditional).map_or(usize::MAX, |stop| 2 * stop + 1);
-        for (index, part) in self.parts.iter().enumerate() {
+        for (index, part) in parts.iter().enumerate() {
             let is_stop = index % 2 == 1;
-            let unordered = self.parts.iter().take(index + usize::from(!is_stop)).skip(branch.saturating_add(1));
+            let unordered = parts.iter().take(index + usize::from(!is_stop)).skip(branch.saturating_add(1));
             if let Some(reason) =
-                self.parts[index + 1..].iter().chain(unordered).find_map(|other| clash(part, other, &certain))
+                parts[index + 1..].iter().chain(unordered).find_map(|other| clash(part, other, &certain))
             {
                 return Some(reason);
             }

@@ -110,7 +110,7 @@ impl Batch<'_, '_> {
     /// Runs the statement once for all that wait. Missing if it has no form for them, so that each must ask alone.
     fn ask_together(&mut self, call: &ScriptCall, stop: &Stop, waiters: &mut [Waiter]) -> Result<Option<Vec<Reply>>> {
         let Some(vector) = self.vector_for(call, stop, waiters)? else { return Ok(None) };
-        let mut varies = vec![false; stop.query.markers()];
+        let mut varies = vec![false; stop.fixed.query.markers()];
         for (source, is_varying) in vector.compiled.expanded.parameters.iter().zip(&vector.varying) {
             if let Source::Argument(marker, _) = source {
                 varies[*marker] = *is_varying;
@@ -144,7 +144,7 @@ impl Batch<'_, '_> {
     fn vector_for(&mut self, call: &ScriptCall, stop: &Stop, waiters: &[Waiter]) -> Result<Option<Rc<Vector>>> {
         let [Waiter { sql: first, .. }, _, ..] = waiters else { return Ok(None) };
         let is_planned = |Waiter { sql, .. }: &Waiter| sql.wants == first.wants && sql.query.id == first.query.id;
-        if first.query.sql != stop.query.sql || !waiters.iter().all(is_planned) {
+        if first.query.sql != stop.fixed.query.sql || !waiters.iter().all(is_planned) {
             return Err(surprise());
         }
         let rows = waiters.iter().map(|waiter| &waiter.sql.arguments[..]);

@@ -1,6 +1,6 @@
 //! What a running script can ask without stopping.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -119,6 +119,11 @@ impl Host for Surroundings<'_> {
         let locations = &self.options.locations;
         let found = if for_writing { locations.resolve_for_writing(written) } else { locations.resolve(written) };
         found.map_err(|reason| Fault::new(if self.has_secrets { reason.replace(written, "***") } else { reason }))
+    }
+
+    fn claim_file(&self, path: &Path, only_adds: bool) -> bool {
+        let (share, instances) = self.options.share;
+        instances == 1 || self.options.file_claims.claim(path, share, only_adds)
     }
 
     fn allow_lasting_effects(&self) -> Result<(), Fault> {

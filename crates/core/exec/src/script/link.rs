@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use backshift_definitions::{Diagnostic, Diagnostics, Name, Span, Text, did_you_mean};
 use backshift_peoplecode::query::Query;
-use backshift_peoplecode::{Touch, Touched};
+use backshift_peoplecode::{FixedQuery, Touch, Touched};
 use backshift_sql::Dialect;
 use backshift_sql::meta::{Expansion, System, Template};
 use backshift_value::FieldType;
@@ -61,9 +61,10 @@ impl Code {
                     self.reads_return_code |= binding.slot == System::ReturnCode.slot();
                 }
                 Touch::Names(named) if named.kind.is("SQL") => check_sql_object(call, &named.name, span, found),
-                Touch::Query(query, has_outputs) => {
-                    let (role, types) = (Role::of_script(has_outputs), vec![FieldType::Text; query.markers()]);
-                    let Some(statement) = found.take(statement(call, &span(), &query, role, &types, dialect)) else {
+                Touch::Query(fixed) => {
+                    let FixedQuery { query, has_outputs, .. } = &*fixed;
+                    let (role, types) = (Role::of_script(*has_outputs), vec![FieldType::Text; query.markers()]);
+                    let Some(statement) = found.take(statement(call, &span(), query, role, &types, dialect)) else {
                         continue;
                     };
                     let env = Expansion { dialect, scope: &call.scope, place: Some(&call.place), runtime: None };

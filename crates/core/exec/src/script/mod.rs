@@ -127,6 +127,7 @@ impl Cx<'_> {
         let outcome = work(&mut self.code.image, &mut Env::new(&mut self.scripts.session, &mut host));
         let failure = host.failure;
         self.code.has_secrets |= self.scripts.session.has_read_environment;
+        self.ledger.has_unrepeatable_work |= std::mem::take(&mut self.scripts.session.has_done_unrepeatable);
         failure.map_or(Ok(outcome), Err)
     }
 
@@ -168,6 +169,10 @@ impl Cx<'_> {
     fn commit_work(&mut self) -> Result<()> {
         if self.holds == 0 && (self.code.restartable || self.transform_data.is_some()) {
             return Err(Error::fatal(COMMIT_WORK).with_hint(COMMIT_WORK_HINT));
+        }
+        if self.savepoints > 0 && self.savepoints == self.holds && self.journal.is_some() {
+            let error = Error::fatal("`CommitWork` cannot commit inside work that `on_error` or `max_errors` may undo");
+            return Err(error.with_hint("catch the errors with `try` instead, or use `commit_every`"));
         }
         self.commit(None)
     }

@@ -22,7 +22,8 @@ use crate::{Cx, Error, Kind, Result, Tier};
 /// Scripts that build a new statement for each row must not fill the memory, or the server's, with them.
 const MAX_STATEMENTS: usize = 1024;
 const MAX_VARIANTS: usize = 8;
-const DECIMAL: FieldType = FieldType::Number { precision: FieldType::MAX_PRECISION, scale: 8 };
+/// Any decimal. As text it has only the places that it needs.
+const DECIMAL: FieldType = FieldType::Number { precision: FieldType::MAX_PRECISION, scale: 0 };
 
 /// By the script, the call in it, the query and its role. The newest variant is the last.
 pub(super) type Statements = HashMap<(usize, Site, u64, Role), Vec<(Vec<FieldType>, Rc<Compiled>)>>;
@@ -112,7 +113,12 @@ impl Cx<'_> {
         types: &[FieldType],
     ) -> Result<Rc<Compiled>> {
         let at = self.code.image.position(site).map_or_else(|| call.span.clone(), |position| position.span.clone());
-        let statement = statement(call, &at, query, role, types, self.db.dialect()).map_err(Diagnostics::from)?;
+        let masked = self.has_secrets().then(|| {
+            let written = self.mask_secrets(&query.without_constants());
+            Query { written, ..query.clone() }
+        });
+        let statement = statement(call, &at, masked.as_ref().unwrap_or(query), role, types, self.db.dialect());
+        let statement = statement.map_err(Diagnostics::from)?;
         self.compile(&statement.into())
     }
 

@@ -1,15 +1,14 @@
 //! Compiling calls of built-ins, some of which set their arguments.
 
 use super::emit::{Emitter, Typed};
-use super::places::{Place, is_place};
-use super::variables::{Home, literal};
+use super::places::{Place, definition, field_name, is_place};
+use super::variables::{Home, as_variable, literal};
 use crate::builtin::{Builtin, Reach, Run};
-use crate::code::{Instruction, Operand, Window};
-use crate::library::{self};
+use crate::code::{FieldId, Instruction, Operand, Window};
+use crate::library;
 use crate::members::{MemberSite, Usage};
-use crate::query::Query;
 use crate::syntax::tree::{Expression, ExpressionKind};
-use crate::touches::{Touch, Usable};
+use crate::touches::{Touch, Usable, plain_query};
 use crate::types::Type;
 use crate::{Definition, Val};
 
@@ -35,18 +34,22 @@ impl Emitter<'_, '_> {
 
     pub(super) fn call_builtin(&mut self, builtin: &'static Builtin, arguments: &[Expression], result_is_used: bool) {
         let fixed = arguments.first().and_then(|first| self.fixed_text(first));
-        let query = fixed.as_deref().filter(|text| builtin.name == "SQLExec" && !library::has_record_meta_sql(text));
-        let query = query.and_then(|text| Query::parse(text, 0).ok());
-        let inputs = query.as_ref().map_or(usize::MAX, |query| query.markers() + 1);
-        let touch = match (query, builtin.reach, builtin.run) {
-            (Some(query), ..) => Some(Touch::Query(query.into(), arguments.len() > inputs)),
-            (_, Reach::Program, _) if fixed.is_some() => fixed.map(|name| Touch::Program(name.trim().into())),
-            (.., Run::ByName(_)) => Some(Touch::Anything),
-            (_, Reach::Nothing, _) => None,
-            (_, reach, _) => Some(Touch::Reaches(reach, builtin.name)),
+        let mut inputs = usize::MAX;
+        let named = arguments.first().and_then(definition).map(Val::Definition);
+        let usage = match (builtin.reach, builtin.run) {
+            _ if builtin.name == "SQLExec"
+                && let Some(written) = fixed.as_deref().map(Val::from).or(named) =>
+            {
+                inputs = fixed.as_deref().and_then(plain_query).map_or(inputs, |query| query.markers() + 1);
+                Some(Usable::Sql(written, self.plain_fields(&arguments[1..])))
+            }
+            (Reach::Program, _) if let Some(name) = &fixed => Some(Usable::Touch(Touch::Program(name.trim().into()))),
+            (_, Run::ByName(_)) => Some(Usable::Touch(Touch::Anything)),
+            (Reach::Nothing, _) => None,
+            (reach, _) => Some(Usable::Touch(Touch::Reaches(reach, builtin.name))),
         };
         let call = |this: &mut Self, window: Window| {
-            touch.into_iter().for_each(|touch| this.note(Usable::Touch(touch)));
+            usage.into_iter().for_each(|usage| this.note(usage));
             let window = Window { result_is_used, ..window };
             this.emit(match builtin.run {
                 Run::ByName(action) => Instruction::ByName(action, window),
@@ -63,6 +66,32 @@ impl Emitter<'_, '_> {
             }
         }
         call(self, Window::new(first, arguments.len() as u32, true));
+    }
+
+    /// The state field that each argument is, unless one of them could run code that changes it, or stand for several.
+    fn plain_fields(&mut self, arguments: &[Expression]) -> Vec<Option<FieldId>> {
+        let mut is_plain = true;
+        for argument in arguments {
+            is_plain &= as_variable(argument).is_none_or(|word| self.variable(word).declared.as_scalar().is_some());
+            argument.visit(&mut |inner| {
+                is_plain &= match &inner.kind {
+                    ExpressionKind::Call(name, _) => {
+                        !self.unit.functions.contains_key(&name.name)
+                            && library::function(&name.name).is_some_and(Builtin::is_plain)
+                    }
+                    ExpressionKind::Member(..) => field_name(inner).is_some(),
+                    ExpressionKind::Method(..)
+                    | ExpressionKind::Create(..)
+                    | ExpressionKind::Apply(..)
+                    | ExpressionKind::Index(..) => false,
+                    _ => true,
+                };
+            });
+        }
+        arguments
+            .iter()
+            .map(|argument| field_name(argument).filter(|_| is_plain).map(|name| self.field(name)))
+            .collect()
     }
 
     /// A text that is the same in every run: a literal, a constant, or a concatenation of those.

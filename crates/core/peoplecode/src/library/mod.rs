@@ -18,7 +18,7 @@ mod xml;
 
 pub(crate) use arrays::{ARRAY, is_empty as empty_array};
 pub(crate) use files::sync_files;
-pub(crate) use sql::has_record_meta_sql;
+pub(crate) use sql::{has_record_meta_sql, statement_text};
 pub use transform_data::TransformLoan;
 
 use crate::builtin::{Builtin, Class};

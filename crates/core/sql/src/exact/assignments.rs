@@ -8,6 +8,7 @@ use sqlparser::ast::{
 
 use super::Rewriter;
 use super::expressions::{fit, keep_exact};
+use super::types::decimal;
 use crate::analysis::target;
 use crate::lexer::code;
 use crate::parsed::{parameter, take};
@@ -93,6 +94,8 @@ impl Rewriter<'_> {
             (FieldType::Text, _) => true,
             (FieldType::Char(length), Some(quoted)) => quoted.len() <= length as usize + 2,
             (FieldType::Integer, _) if self.is_whole(value) => true,
+            // A script's decimal has this type, whatever its places.
+            _ if self.type_of(value) == Some(decimal(0)) => false,
             _ => parameter(value).is_some() && self.type_of(value).is_some_and(|bound| field_type.holds(bound)),
         }
     }

@@ -7,7 +7,7 @@ use sqlparser::ast::{
 };
 
 use super::assignments::keep_results_exact;
-use super::{Rewriter, type_code};
+use super::{FULL_DECIMAL, Rewriter, type_code};
 use crate::parsed::{parameter, take, verbatim};
 
 const REAL: &str = "backshift_real";
@@ -80,6 +80,18 @@ impl Rewriter<'_> {
         if let Some(scale) = self.scale(expr) {
             keep_exact(expr);
             *expr = call("backshift_number_text", vec![take(expr), number(scale.into())]);
+        }
+    }
+
+    /// It comes last, since a marked parameter has no type.
+    pub(super) fn mark_full_decimals(&self, expr: &mut Expr) {
+        let Expr::Function(function) = expr else { return };
+        if function.name.to_string().starts_with("backshift_") {
+            for argument in arguments_mut(function).filter(|argument| self.scale(argument).is_some()) {
+                if let Some(index) = parameter(argument) {
+                    *argument = verbatim(format!("${}{FULL_DECIMAL}", index + 1));
+                }
+            }
         }
     }
 

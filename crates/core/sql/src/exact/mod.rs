@@ -23,6 +23,9 @@ use crate::parsed::{each_expression, take};
 use crate::{Dialect, Parsed, Table, TableName, quote};
 use types::Types;
 
+/// Ends the name of a parameter that only an exact function reads, so that it may be longer than a REAL.
+pub const FULL_DECIMAL: &str = "_full";
+
 struct Rewriter<'a> {
     parsed: &'a Parsed,
     parameters: &'a [Option<FieldType>],
@@ -62,6 +65,7 @@ pub fn rewrite(
     if let Statement::Query(query) = &mut statement {
         assignments::keep_results_exact(query);
     }
+    each_expression(&mut statement, |expr| rewriter.mark_full_decimals(expr));
     // SQLite names a column after its text, which should be the author's.
     for (item, written) in
         result_items(&mut statement).iter_mut().zip(&written).filter(|(item, written)| item != written)

@@ -101,6 +101,7 @@ fn delete(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
     }
     let place = Place::locate(env, &state.read().written.clone().into(), true)?;
     fs::remove_file(&place.path).map_err(|error| place.failure("deleted", error))?;
+    env.session.has_done_unrepeatable = true;
     let journal = Journal::of(env.session);
     journal.retire(&place.path);
     journal.note_name(&place.path);

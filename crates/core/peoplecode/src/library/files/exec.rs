@@ -39,6 +39,7 @@ pub fn run(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
         let hint = "give the path of an executable file in the project or a location; PATH is not searched".to_owned();
         program.failure("run", error).with_hint(hint)
     })?;
+    env.session.has_done_unrepeatable = true;
     let mut pause = Duration::from_micros(200);
     let status = loop {
         if let Some(status) = child.try_wait().map_err(|error| program.failure("waited for", error).fatal())? {

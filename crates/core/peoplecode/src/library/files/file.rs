@@ -86,6 +86,11 @@ impl State {
         super::flags(path_type, 0)?;
         let place = Place::locate(env, &arguments[0], mode.writes())?;
         Journal::of(env.session).flush()?;
+        if mode.writes() && mode != Mode::WriteIfNew && !env.host.claim_file(&place.path, mode == Mode::Append) {
+            let hint = "give each its own file, with `%ProcessInstance` in the name".to_owned();
+            return Err(place.fault("is written by another instance of this run too").with_hint(hint).fatal());
+        }
+        env.session.has_done_unrepeatable |= mode.writes() && mode != Mode::Write;
         let access = match (mode, open(env, &place, mode, charset)) {
             (Mode::ReadIfExists, Err(error)) if error.kind() == ErrorKind::NotFound => Access::Refused,
             (Mode::WriteIfNew, Err(error)) if error.kind() == ErrorKind::AlreadyExists => Access::Refused,

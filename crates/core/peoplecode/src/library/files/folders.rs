@@ -78,6 +78,7 @@ pub fn remove(env: &mut Env, arguments: &mut [Val]) -> Result<Val> {
             folders.extend(is_folder.then_some(path));
         }
     }
+    env.session.has_done_unrepeatable = true;
     fs::remove_dir_all(&place.path).map_err(|error| place.failure("removed", error))?;
     let journal = Journal::of(env.session);
     journal.retire(&place.path);

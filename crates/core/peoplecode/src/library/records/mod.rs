@@ -68,7 +68,7 @@ pub const FUNCTIONS: &[Builtin] = &[
         "CommitWork",
         "",
         "",
-        "Commits now. Only a program that cannot be restarted may do so.",
+        "Commits now. Only a program that cannot be restarted may, and not under `on_error` or `max_errors`.",
         Reach::Commit,
         |_, _| Progress::need(Request::Commit, |_, _, _| Progress::done(Val::Null)),
     ),

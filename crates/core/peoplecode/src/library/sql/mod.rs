@@ -1,6 +1,7 @@
 //! SQL from scripts.
 
 mod arguments;
+mod blanks;
 mod cursor;
 mod object;
 mod pieces;
@@ -11,8 +12,11 @@ mod write;
 pub(super) use arguments::Input;
 pub use object::SQL;
 pub(crate) use pieces::has_record_meta_sql;
+pub(crate) use statement::statement_text;
 pub(super) use statement::{Bound, Statement};
 pub(super) use write::{Outcome, Patience};
+
+use backshift_definitions::Conventions;
 
 use crate::builtin::{Builtin, Progress, Reach};
 use crate::host::{Reply, Request, Wants};
@@ -46,6 +50,13 @@ pub const FUNCTIONS: &[Builtin] = &[
         Reach::Sql,
         get_sql,
     ),
+    Builtin::new(
+        "FetchSQL",
+        "name, [platform], [date]",
+        "string",
+        "The text of `SQL.NAME`, or of the SQL object that the text names. It has one version, for any platform and date.",
+        |env, arguments| Ok(statement_text(&sql_object(&arguments[0].definition("SQL")?), env.host.scope())?.into()),
+    ),
     Builtin::yielding(
         "FlushBulkInserts",
         "",
@@ -76,12 +87,21 @@ fn sql_exec(env: &mut Env, arguments: &mut [Val]) -> Result<Progress> {
         let markers = statement.query.markers();
         return Err(arguments::wrong_inputs(markers, markers + outputs.len()));
     }
+    let padded = (env.conventions() == Conventions::PeopleSoft).then(|| statement.query.clone());
     Progress::need(bound.request(Wants::FirstRow), move |env, arguments, reply| {
         let Reply::Row(row, columns) = reply else { return Err(unexpected_reply()) };
-        arguments::deliver(env, row.as_deref(), columns, &mut arguments[first_output..])?;
+        let outputs = &mut arguments[first_output..];
+        match padded.filter(|_| row.is_none()) {
+            Some(query) => blanks::deliver(env, &query, columns, outputs)?,
+            None => arguments::deliver(env, row.as_deref(), columns, outputs)?,
+        }
         env.outputs_from = first_output;
         Progress::done(true)
     })
+}
+
+fn sql_object(name: &str) -> Val {
+    Val::Definition(crate::Definition { kind: "SQL".into(), name: name.into() }.into())
 }
 
 fn get_sql(env: &mut Env, arguments: &mut [Val]) -> Result<Progress> {
@@ -89,7 +109,7 @@ fn get_sql(env: &mut Env, arguments: &mut [Val]) -> Result<Progress> {
         && let Some((kind, name)) = text.trim().split_once('.')
         && kind.eq_ignore_ascii_case("SQL")
     {
-        arguments[0] = Val::Definition(crate::Definition { kind: kind.into(), name: name.into() }.into());
+        arguments[0] = sql_object(name);
     }
     object::create(env, arguments)
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use backshift_definitions::{Name, did_you_mean};
 use backshift_sql::Dialect;
 use backshift_sql::lexer::code;
+use backshift_sql::meta::Scope;
 use backshift_sql::script::has_phrase;
 use backshift_value::Value;
 use foldhash::HashMap;
@@ -53,6 +54,16 @@ struct Cache {
     by_name: HashMap<Name, Rc<Statement>>,
 }
 
+/// For text or `SQL.NAME`.
+pub fn statement_text(written: &Val, scope: &Scope) -> Result<Str> {
+    if let Val::Text(text) = written {
+        return Ok(text.clone());
+    }
+    let (name, objects) = (written.definition("SQL")?, &scope.dictionary.sql_objects);
+    let missing = || Fault::about(written, "is not defined").with_hint(did_you_mean(&name, objects.keys()));
+    Ok(objects.get(&name).ok_or_else(missing)?.value.trim().trim_end_matches(';').into())
+}
+
 impl Statement {
     #[inline]
     pub fn of(env: &mut Env, text: &Str) -> Result<Rc<Self>> {
@@ -93,9 +104,7 @@ impl Statement {
         if let Some(statement) = env.session.store::<Cache>().by_name.get(&name) {
             return Ok(statement.clone());
         }
-        let objects = &env.host.scope().dictionary.sql_objects;
-        let missing = || Fault::about(written, "is not defined").with_hint(did_you_mean(&name, objects.keys()));
-        let text = objects.get(&name).ok_or_else(missing)?.value.trim().trim_end_matches(';').into();
+        let text = statement_text(written, env.host.scope())?;
         let statement = Self::of(env, &text)?;
         env.session.store::<Cache>().by_name.insert(name, statement.clone());
         Ok(statement)
