@@ -53,7 +53,6 @@ fn functions_give_the_same_results_on_both_databases() {
             "%DateTimeOut(%DateTimeIn('2026-01-31 09:30:00.25')), %TimeNull, %DateTimeNull",
             "2026-01-31-09.30.00.250000|NULL|NULL",
         ),
-        ("%DateIn(''), %DateIn(' '), %TimeIn(' '), %DateTimeIn('')", "NULL|NULL|NULL|NULL"),
         ("%DateIn('2026-02-30')", "error"),
         ("%DateAdd('2028-02-28', 2), %DateAdd('2026-01-01', -1), %DateAdd(%DateNull, 1)", "2028-03-01|2025-12-31|NULL"),
         (

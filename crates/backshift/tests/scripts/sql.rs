@@ -178,3 +178,13 @@ fn a_statement_that_is_built_from_a_secret_does_not_show_it() {
         },
     );
 }
+
+#[test]
+fn date_in_takes_a_date_or_blank_text() {
+    script(
+        r#"SQLExec("UPDATE STOCK SET SINCE = %DateIn(:1) WHERE ITEM = 'TEA' AND %TimeIn(:2) IS NULL", " ", "");
+        SQLExec("SELECT count(*) FROM STOCK WHERE SINCE IS NULL OR SINCE = %DateIn(:1)", Date3(2025, 6, 1), &n);
+        WinMessage(&n);"#,
+    )
+    .says(&["3"]);
+}

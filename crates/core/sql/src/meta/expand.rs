@@ -118,7 +118,7 @@ pub(super) struct Expander<'a> {
     /// The condition that `%ExecuteEdits` adds to the statement's own.
     pub edit_filter: Option<String>,
     /// The types of a script's arguments.
-    script_arguments: Option<Vec<FieldType>>,
+    pub script_arguments: Option<Vec<FieldType>>,
     depth: usize,
     calls: usize,
 }

@@ -9,17 +9,16 @@ use crate::{Dialect, literal};
 
 /// A name, its PostgreSQL form, and its SQLite form if that differs. `{0}` is the first argument.
 const PATTERNS: &[(&str, &str, Option<&str>)] = &[
-    // Blank text is how a script holds a null date that it fetched.
-    ("DateIn", "CAST(nullif(btrim(CAST({0} AS text)), '') AS date)", Some("backshift_date(nullif(trim({0}), ''))")),
+    ("DateIn", "CAST({0} AS date)", Some("backshift_date({0})")),
     (
         "TimeIn",
-        r"CAST(regexp_replace(nullif(btrim(CAST({0} AS text)), ''), '^(\d+)\.(\d+)\.', '\1:\2:') AS time)",
-        Some("backshift_time(nullif(trim({0}), ''))"),
+        r"CAST(regexp_replace(CAST({0} AS text), '^(\d+)\.(\d+)\.', '\1:\2:') AS time)",
+        Some("backshift_time({0})"),
     ),
     (
         "DateTimeIn",
-        r"CAST(regexp_replace(nullif(btrim(CAST({0} AS text)), ''), '^([-\d]+)-(\d+)\.(\d+)\.', '\1 \2:\3:') AS timestamp)",
-        Some("backshift_datetime(nullif(trim({0}), ''))"),
+        r"CAST(regexp_replace(CAST({0} AS text), '^([-\d]+)-(\d+)\.(\d+)\.', '\1 \2:\3:') AS timestamp)",
+        Some("backshift_datetime({0})"),
     ),
     ("DateOut", "to_char(CAST({0} AS date), 'YYYY-MM-DD')", Some("backshift_date({0})")),
     ("TimeOut", "to_char(CAST({0} AS time), 'HH24.MI.SS.US')", Some("backshift_time_out({0})")),
@@ -117,6 +116,10 @@ impl Expander<'_> {
         match (name, arguments) {
             // Hints for other databases' planners.
             ("FirstRows" | "SQLHint", _) => Ok(String::new()),
+            // Blank text is how a script holds a null date that it fetched.
+            ("DateIn" | "TimeIn" | "DateTimeIn", [text]) if self.script_arguments.is_some() => {
+                self.pattern(name, &[&format!("nullif(trim(CAST({text} AS text)), '')")])
+            }
             ("Coalesce", [only]) => Ok(format!("({only})")),
             ("Coalesce", _) => Ok(format!("coalesce({})", arguments.join(", "))),
             ("Test", [platform, text, otherwise @ ..]) => {
