@@ -292,6 +292,61 @@ fn a_stopped_subscription_keeps_its_events_and_holds_up_no_other() {
 }
 
 #[test]
+fn a_disabled_subscription_keeps_only_what_was_raised_before() {
+    let both = |keys| [noting("A", 1, keys), noting("C", 100, keys)].concat();
+    each_database(|db| {
+        let project = Project::deployed(db, &[BASE, &noting("D", 200, ""), &noting("E", 300, "")].concat());
+        let deploy = |keys| {
+            project.write("more.yaml", both(keys));
+            project.deploy();
+        };
+        deploy("");
+        raise(&project, "1", "");
+        raise_in_sql(db, "2");
+        deploy("enabled: false");
+        raise(&project, "3", "");
+        raise_in_sql(db, "4");
+        // A later deployment does not move the time of the disabling.
+        deploy("enabled: false\nbackoff: 3");
+        drain(&project);
+        assert_eq!(["A", "C"].map(|name| browse(&project, name, "key").join(" ")), ["2", "1 2"]);
+        deploy("");
+        drain(&project);
+        let got = db.column("SELECT trim(WHO) || WHAT FROM TRAIL ORDER BY 1").join(" ");
+        assert_eq!(got, "A1 A2 C1 C2 D1 D2 D3 D4 E1 E2 E3 E4");
+    });
+}
+
+#[test]
+fn a_disabled_event_finishes_only_what_was_raised_before() {
+    each_database(|db| {
+        let project = with_phases(db);
+        raise(&project, "1", "");
+        raise_in_sql(db, "2");
+        project.edit("main.yaml", BASE, &format!("{BASE}enabled: false\n"));
+        project.deploy();
+        raise(&project, "3", "");
+        raise_in_sql(db, "4");
+        drain(&project);
+        let got = db.column("SELECT trim(WHO) || WHAT FROM TRAIL ORDER BY 1").join(" ");
+        assert_eq!(got, "A1 A2 B1 B2 C1 C2 D1 D2");
+        assert_eq!(db.count("SELECT count(*) FROM backshift_items"), 0);
+    });
+}
+
+#[test]
+fn a_rate_holds_beside_another_deferred_phase_and_a_long_wait_for_it_is_idle() {
+    let slow = noting("C", 100, "rate: {count: 1, per: 1h}");
+    each_database(|db| {
+        let project = Project::deployed(db, &[BASE, &slow, &noting("D", 200, "")].concat());
+        ["1", "2"].into_iter().for_each(|key| raise_in_sql(db, key));
+        drain(&project);
+        assert_eq!(db.column("SELECT trim(WHO) || WHAT FROM TRAIL ORDER BY 1"), ["C1", "D1", "D2"]);
+        assert_eq!(browse(&project, "C", "key"), ["2"]);
+    });
+}
+
+#[test]
 fn a_parked_item_is_announced_once_even_if_the_alarm_fails() {
     let alarm = "---
 subscription: ALARM

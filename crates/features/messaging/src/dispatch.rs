@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use backshift_db::Db;
 use backshift_exec::{Error, Failure, Kind, Options, Result};
-use backshift_work::items::{self, DEFAULT_PRIORITY, Direction, Item};
+use backshift_work::items::{self, Channel, DEFAULT_PRIORITY, Direction, Item, NewItem};
 use serde::Serialize;
 
 use crate::Host;
@@ -84,8 +84,9 @@ impl Raiser {
                     handlings.offer(db, subscription, &items, None)?.pop().flatten(),
                 ));
             }
-            defer(db, event, &items)?;
-            deliveries.extend(event.late().into_iter().map(|subscription| Delivery::new(subscription, None)));
+            let late = event.late();
+            defer(db, event, &late, &items)?;
+            deliveries.extend(late.into_iter().map(|subscription| Delivery::new(subscription, None)));
             Ok(deliveries)
         })
     }
@@ -125,8 +126,10 @@ impl<'h> Handlings<'h> {
         items: &[Item],
         deadline: Option<Instant>,
     ) -> Result<usize> {
-        let count = self.in_order(db, &event.early(), items, deadline)?;
-        defer(db, event, &items[..count]).map(|()| count)
+        let (audience, items) = audience(db, event, items)?;
+        let (late, early): (Vec<_>, Vec<_>) = audience.into_iter().partition(|subscription| subscription.is_deferred());
+        let count = self.in_order(db, &early, items, deadline)?;
+        defer(db, event, &late, &items[..count]).map(|()| count)
     }
 
     /// The same for the deferred subscriptions. One that an operator has stopped gets the events for later.
@@ -138,7 +141,8 @@ impl<'h> Handlings<'h> {
         deadline: Option<Instant>,
     ) -> Result<usize> {
         let (mut started, mut stopped) = (Vec::new(), Vec::new());
-        for subscription in event.late() {
+        let (audience, items) = audience(db, event, items)?;
+        for subscription in audience.into_iter().filter(|subscription| subscription.is_deferred()) {
             let is_started = items::is_started(db, &subscription.recipient.channel.name, Direction::Dequeue)?;
             if is_started { &mut started } else { &mut stopped }.push(subscription);
         }
@@ -178,7 +182,7 @@ impl<'h> Handlings<'h> {
         deadline: Option<Instant>,
     ) -> Result<Vec<Option<Answer>>> {
         let recipient = &subscription.recipient;
-        if !self.can_run(recipient) || is_behind(db, subscription, items)? {
+        if waits_in_channel(subscription) || !self.can_run(recipient) || is_behind(db, subscription, items)? {
             return leave_to(db, &[subscription], items).map(|()| vec![None; items.len()]);
         }
         let answers = self.run(db, recipient, items, deadline)?;
@@ -193,6 +197,27 @@ impl<'h> Handlings<'h> {
     }
 }
 
+/// Who gets the first event, and the first events that have the same audience. Disabling takes away only those that
+/// are raised after it.
+fn audience<'e, 'i>(db: &mut Db, event: &'e Event, items: &'i [Item]) -> Result<(Vec<&'e Subscription>, &'i [Item])> {
+    let mut end_of =
+        |channel: &Channel| if channel.is_enabled { Ok(None) } else { items::disabled_at(db, &channel.name) };
+    let (of_event, mut audience, mut alike) = (end_of(&event.channel)?, Vec::new(), items);
+    for subscription in &event.subscriptions {
+        let end = of_event.into_iter().chain(end_of(&subscription.recipient.channel)?).min();
+        let is_owed = |item: &Item| end.is_none_or(|end| item.enqueued_at < end);
+        alike = alike.chunk_by(|one, other| is_owed(one) == is_owed(other)).next().unwrap_or_default();
+        audience.extend(alike.first().is_some_and(is_owed).then_some(&**subscription));
+    }
+    Ok((audience, alike))
+}
+
+/// Only its own channel can hold events for a disabled subscription, or keep to a deferred one's limits.
+fn waits_in_channel(subscription: &Subscription) -> bool {
+    let Channel { rate, concurrency, .. } = &subscription.recipient.channel;
+    !subscription.is_enabled() || (subscription.is_deferred() && (rate.is_some() || concurrency.is_some()))
+}
+
 /// Whether the subscription still has an earlier event with the ordering key of this one.
 fn is_behind(db: &mut Db, subscription: &Subscription, items: &[Item]) -> Result<bool> {
     let Some(key) = items.first().and_then(|item| item.ordering_key.as_deref()) else { return Ok(false) };
@@ -200,11 +225,13 @@ fn is_behind(db: &mut Db, subscription: &Subscription, items: &[Item]) -> Result
 }
 
 /// Subscriptions of one phase have no order among them, so each can work through its own channel in batches.
-fn defer(db: &mut Db, event: &Event, items: &[Item]) -> Result<()> {
-    let late = event.late();
+fn defer(db: &mut Db, event: &Event, late: &[&Subscription], items: &[Item]) -> Result<()> {
     if late.windows(2).all(|pair| pair[0].phase == pair[1].phase) {
-        return leave_to(db, &late, items);
+        return leave_to(db, late, items);
     }
+    // Or the copies would pass for events that were raised after the disabling.
+    let keeps_age = late.iter().any(|subscription| !event.reaches(subscription));
+    let copy = |item: &Item| NewItem { enqueued_at: keeps_age.then_some(item.enqueued_at), ..copy(item) };
     items::forward(db, &event.deferred_channel.name, &items.iter().map(copy).collect::<Vec<_>>())
 }
 

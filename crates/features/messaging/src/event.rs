@@ -23,15 +23,13 @@ pub(crate) struct Event {
     pub channel: Channel,
     /// For those whose deferred subscriptions have an order to keep.
     pub deferred_channel: Channel,
-    pub is_enabled: bool,
     pub is_engines: bool,
     /// By phase, and then as they were written. Disabled ones too.
-    subscriptions: Vec<Arc<Subscription>>,
+    pub subscriptions: Vec<Arc<Subscription>>,
 }
 
 pub(crate) struct Subscription {
     pub phase: u32,
-    pub is_enabled: bool,
     pub recipient: Recipient,
 }
 
@@ -64,7 +62,7 @@ impl Event {
     fn new(name: &str, channel: Channel) -> Self {
         let deferred_channel = downstream(format!("{}/deferred", channel.name));
         let subscriptions = Vec::new();
-        Self { name: name.into(), channel, deferred_channel, is_enabled: true, is_engines: false, subscriptions }
+        Self { name: name.into(), channel, deferred_channel, is_engines: false, subscriptions }
     }
 
     /// Those that run in the raiser's transaction.
@@ -77,7 +75,12 @@ impl Event {
     }
 
     pub fn active(&self) -> impl Iterator<Item = &Subscription> {
-        self.subscriptions.iter().map(Arc::as_ref).filter(|subscription| self.is_enabled && subscription.is_enabled)
+        self.subscriptions.iter().map(Arc::as_ref).filter(|subscription| self.reaches(subscription))
+    }
+
+    /// Whether the subscription gets one that is raised now.
+    pub fn reaches(&self, subscription: &Subscription) -> bool {
+        self.channel.is_enabled && subscription.is_enabled()
     }
 }
 
@@ -86,7 +89,11 @@ impl Subscription {
         &self.recipient.spec.owner
     }
 
-    fn is_deferred(&self) -> bool {
+    pub fn is_enabled(&self) -> bool {
+        self.recipient.channel.is_enabled
+    }
+
+    pub fn is_deferred(&self) -> bool {
         self.phase >= FIRST_DEFERRED_PHASE
     }
 }
@@ -157,11 +164,11 @@ impl Events {
             name: subscription.name().to_string(),
             phase: subscription.phase,
             deferred: subscription.is_deferred(),
-            enabled: subscription.is_enabled,
+            enabled: subscription.is_enabled(),
         };
         let event = |(name, event): (&Name, &Event)| EventSummary {
             name: name.to_string(),
-            enabled: event.is_enabled,
+            enabled: event.channel.is_enabled,
             groups: self
                 .groups
                 .iter()
@@ -200,10 +207,11 @@ impl EventDef {
     fn resolve(&self, diagnostics: &mut Diagnostics) -> Event {
         let enqueue = self.grants.as_ref().map(|grants| grants.raise.to_vec()).unwrap_or_default();
         let channel = Channel {
+            is_enabled: self.enabled.as_deref() != Some(&false),
             grants: Grants { enqueue, dequeue: Vec::new() },
             ..limited(format!("event {}", self.event), self.max_bytes.as_ref(), diagnostics)
         };
-        Event { is_enabled: self.enabled.as_deref() != Some(&false), ..Event::new(&self.event, channel) }
+        Event::new(&self.event, channel)
     }
 }
 
@@ -232,7 +240,8 @@ impl SubscriptionDef {
     fn resolve(self, folder: &Folder, diagnostics: &mut Diagnostics) -> Subscription {
         self.check(diagnostics);
         let is_enabled = self.enabled != Some(false);
-        let own = Channel { has_worker: is_enabled, ..downstream(format!("subscription {}", self.subscription)) };
+        let own =
+            Channel { has_worker: is_enabled, is_enabled, ..downstream(format!("subscription {}", self.subscription)) };
         let channel = self.policy().over(own, diagnostics);
         let reading = self.read.resolve(Format::Either, diagnostics);
         check_reading(&reading, diagnostics);
@@ -240,6 +249,6 @@ impl SubscriptionDef {
         let handler = self.handler.map(|handler| handler.resolve(folder, diagnostics)).unwrap_or_default();
         let mut recipient = Recipient::new(self.subscription, channel, reading, when, handler);
         recipient.passes_to = self.queue;
-        Subscription { phase: self.phase.unwrap_or(1), is_enabled, recipient }
+        Subscription { phase: self.phase.unwrap_or(1), recipient }
     }
 }

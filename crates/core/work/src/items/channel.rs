@@ -10,6 +10,8 @@ pub struct Channel {
     pub name: String,
     /// False where items wait for someone to receive them.
     pub has_worker: bool,
+    /// A deployment only notes [since when](super::disabled_at) it is not. What follows is up to its feature.
+    pub is_enabled: bool,
     /// Attempts after the first.
     pub retries: u32,
     /// The wait after the first failure.
@@ -49,6 +51,7 @@ impl Channel {
         Self {
             name: name.into(),
             has_worker: true,
+            is_enabled: true,
             retries: 5,
             retry_delay: Duration::from_secs(10),
             backoff: 2.0,

@@ -16,11 +16,13 @@ pub struct NewItem {
     pub key: Option<String>,
     /// Smaller goes first.
     pub priority: i64,
+    /// For a copy that keeps its original's age. By default it is now.
+    pub enqueued_at: Option<Timestamp>,
     pub available_at: Option<Timestamp>,
-    /// Items that share one are handled one after another, in the order that they were sent.
+    /// Items that share one are handled one after another, in the order that they were sent. An empty one is none.
     pub ordering_key: Option<String>,
     pub correlation_id: Option<String>,
-    /// The item is dropped if the channel still has one with this key.
+    /// The item is dropped if the channel still has one with this key. An empty one is none.
     pub dedup_key: Option<String>,
     pub expires_at: Option<Timestamp>,
     /// The event that it carries.
@@ -38,8 +40,20 @@ impl NewItem {
 impl Default for NewItem {
     fn default() -> Self {
         let (payload, key, available_at, ordering_key, correlation_id, dedup_key, expires_at) = Default::default();
-        let (priority, event, depth) = (DEFAULT_PRIORITY, None, 0);
-        Self { payload, key, priority, available_at, ordering_key, correlation_id, dedup_key, expires_at, event, depth }
+        let (priority, enqueued_at, event, depth) = (DEFAULT_PRIORITY, None, None, 0);
+        Self {
+            payload,
+            key,
+            priority,
+            enqueued_at,
+            available_at,
+            ordering_key,
+            correlation_id,
+            dedup_key,
+            expires_at,
+            event,
+            depth,
+        }
     }
 }
 

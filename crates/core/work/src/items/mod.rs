@@ -33,7 +33,7 @@ pub use item::{Consumer, Courier, DEFAULT_PRIORITY, Disposition, Item, NewItem};
 pub use operate::{Entry, Filter, State, browse, count, discard, retry};
 pub use pace::BATCH_TIME;
 pub use receive::receive;
-pub use registry::{Direction, deploy, is_started, names, start, stop};
+pub use registry::{Direction, deploy, disabled_at, is_started, names, start, stop};
 pub use send::{PARKED_EVENT, WAKE_CHANNEL, announce, enqueue};
 pub use settle::Setback;
 pub use sql::TABLES;

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use backshift_db::Db;
 use backshift_exec::{Error, Kind, Result};
+use jiff::Timestamp;
 
-use super::sql::{atomically, micros, number};
+use super::sql::{atomically, micros, moment, now, number};
 use super::{Channel, interface, send};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,10 +74,13 @@ pub fn deploy(db: &mut Db, channels: &[Channel]) -> Result<Vec<String>> {
     interface::install(db)?;
     let mut deployed = Vec::new();
     for channel in channels {
-        let sql = "INSERT INTO backshift_channels (name, spelling, deployed, has_worker, expires, max_bytes)
-            VALUES ($1, $2, true, $3, $4, $5)
+        let sql =
+            "INSERT INTO backshift_channels (name, spelling, deployed, has_worker, expires, max_bytes, disabled_at)
+            VALUES ($1, $2, true, $3, $4, $5, $7)
             ON CONFLICT (name) DO UPDATE SET spelling = $2, deployed = true, has_worker = $3, expires = $4,
-                max_bytes = $5, paced_until = CASE WHEN $6 THEN backshift_channels.paced_until ELSE 0 END
+                max_bytes = $5, paced_until = CASE WHEN $6 THEN backshift_channels.paced_until ELSE 0 END,
+                disabled_at = CASE WHEN excluded.disabled_at IS NOT NULL
+                    THEN coalesce(backshift_channels.disabled_at, excluded.disabled_at) END
             RETURNING id";
         let values = [
             channel.name.to_ascii_uppercase().into(),
@@ -85,6 +89,7 @@ pub fn deploy(db: &mut Db, channels: &[Channel]) -> Result<Vec<String>> {
             channel.expires.map(micros).into(),
             i64::try_from(channel.max_bytes).unwrap_or(i64::MAX).into(),
             channel.rate.is_some().into(),
+            (!channel.is_enabled).then(|| now(db)).into(),
         ];
         deployed.push((number(&db.value(sql, &values)?), channel));
     }
@@ -104,6 +109,12 @@ pub fn deploy(db: &mut Db, channels: &[Channel]) -> Result<Vec<String>> {
 pub fn names(db: &mut Db) -> Result<Vec<String>> {
     let sql = "SELECT spelling FROM backshift_channels ORDER BY name";
     Ok(db.query(sql, &[])?.concat().iter().map(ToString::to_string).collect())
+}
+
+/// When the deployment that disabled it was made, if it still is disabled.
+pub fn disabled_at(db: &mut Db, channel: &str) -> Result<Option<Timestamp>> {
+    let sql = "SELECT disabled_at FROM backshift_channels WHERE name = $1";
+    Ok(db.value(sql, &[channel.to_ascii_uppercase().into()])?.as_int().map(moment))
 }
 
 pub fn is_started(db: &mut Db, channel: &str, direction: Direction) -> Result<bool> {

@@ -105,7 +105,7 @@ pub(super) fn insert(db: &mut Db, stored: &Stored, items: &[NewItem]) -> Result<
             part.iter().map(|item| row(stored.id, &stored.channel.name, item, now)).collect::<Result<Vec<_>>>()?;
         let mut added = over_rows(db, sql, &columns, &rows)?.into_iter().peekable();
         for item in part {
-            ids.push(added.next_if(|row| row[1].as_str() == item.dedup_key.as_deref()).map(|row| number(&row[0])));
+            ids.push(added.next_if(|row| row[1].as_str() == given(&item.dedup_key)).map(|row| number(&row[0])));
         }
     }
     if ids.iter().any(Option::is_some) {
@@ -114,13 +114,18 @@ pub(super) fn insert(db: &mut Db, stored: &Stored, items: &[NewItem]) -> Result<
     Ok(ids)
 }
 
+/// An empty key is what an unset variable gives, and must not tie unrelated items together.
+fn given(key: &Option<String>) -> Option<&str> {
+    key.as_deref().filter(|key| !key.is_empty())
+}
+
 fn row(channel: i64, name: &str, item: &NewItem, now: Timestamp) -> Result<Row> {
     let correlation_id = item.correlation_id.as_deref().or(IS_HANDLING_ALARM.get().then_some(PARKED_EVENT));
     let texts = [
         item.key.as_deref(),
-        item.ordering_key.as_deref(),
+        given(&item.ordering_key),
         correlation_id,
-        item.dedup_key.as_deref(),
+        given(&item.dedup_key),
         Some(&item.payload),
         item.event.as_deref(),
     ];
@@ -128,7 +133,7 @@ fn row(channel: i64, name: &str, item: &NewItem, now: Timestamp) -> Result<Row> 
         let error = Error::new(Kind::Action, format!("an item for {name} has a NUL character"));
         return Err(error.with_hint("encode binary data, for example as Base64"));
     }
-    let times = [Some(now), item.available_at.filter(|at| *at > now), item.expires_at];
+    let times = [item.enqueued_at.or(Some(now)), item.available_at.filter(|at| *at > now), item.expires_at];
     let numbers = [Some(channel), Some(item.priority)].into_iter();
     let numbers = numbers.chain(times.map(|time| time.map(Timestamp::as_microsecond)));
     let depth = (item.depth > 0).then_some(i64::from(item.depth));

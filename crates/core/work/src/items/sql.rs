@@ -21,6 +21,7 @@ pub const TABLES: &str = "
         spelling text NOT NULL,
         deployed boolean NOT NULL,
         has_worker boolean NOT NULL,
+        disabled_at bigint,
         sending boolean NOT NULL DEFAULT true,
         receiving boolean NOT NULL DEFAULT true,
         expires bigint,

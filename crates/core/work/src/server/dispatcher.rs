@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use backshift_db::Db;
 use backshift_exec::{Error, Kind, Result};
+use jiff::SignedDuration;
 
 use super::board::rest;
 use super::hub::{DATABASE, DEPLOYMENT, Hub, SHORTEST_POLL, contained, instant, is_general, wait};
@@ -18,6 +19,8 @@ const POLL: Duration = Duration::from_secs(1);
 const POOLED_POLL: Duration = Duration::from_millis(200);
 /// Nothing tells `--until-idle` that another server's delivery has ended.
 const LEASE_POLL: Duration = Duration::from_millis(100);
+/// `--until-idle` leaves items for later if their rate would keep it waiting longer than this.
+const LONGEST_RATE_WAIT: SignedDuration = SignedDuration::from_secs(30);
 /// Rounds take at most a fifth of the time, however often they are asked for.
 const REST_FACTOR: u32 = 4;
 
@@ -160,7 +163,8 @@ impl<'a> Dispatcher<'a> {
         looks.extend(state.board.end_of_next_rest(now));
         for due in due {
             let Some(Some(post)) = call.roster.post_of(&due.channel) else { continue };
-            is_idle &= !due.has_work || state.board.troubles(post) >= PATIENCE;
+            let has_work = due.has_work && due.at.duration_since(db.now()) <= LONGEST_RATE_WAIT;
+            is_idle &= !has_work || state.board.troubles(post) >= PATIENCE;
             if due.at <= db.now() { state.board.wake(post) } else { looks.push(instant(db, due.at)) }
         }
         state.look_at = looks.into_iter().min().unwrap_or(now);

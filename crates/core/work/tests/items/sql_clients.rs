@@ -39,6 +39,18 @@ fn a_send_belongs_to_its_transaction_and_has_every_option() {
 }
 
 #[test]
+fn an_empty_key_is_none_at_every_entrance() {
+    each_rig(Channel::new(Q), |rig| {
+        let item = NewItem { dedup_key: Some(String::new()), ..keyed("x", "") };
+        let ids = [rig.send([item.clone()]), rig.send([item.clone(), item])].concat();
+        assert!(ids.iter().all(Option::is_some), "{ids:?}");
+        rig.test.execute(&send(", ordering_key, dedup_key", "('Q', 'x', '', ''), ('Q', 'x', '', '')"));
+        let keys: Vec<_> = rig.entries().into_iter().map(|entry| entry.ordering_key.or(entry.dedup_key)).collect();
+        assert_eq!(keys, vec![None; 5]);
+    });
+}
+
+#[test]
 fn an_event_has_its_key_and_needs_no_data() {
     each_rig(Channel::new(Q), |rig| {
         rig.deploy(&[Channel::new("event order.paid")]).unwrap();
@@ -58,6 +70,9 @@ fn mistakes_are_refused_with_their_whole_statement() {
             ("", "('Q', NULL)", "payload"),
             (", available_at", "('Q', 'x', 'soon')", "time"),
             (", expires_at", "('Q', 'x', '12')", "time"),
+            (", available_at", "('Q', 'x', '2027-02-30')", "time"),
+            (", expires_at", "('Q', 'x', '2027-04-31 09:00:00')", "time"),
+            (", id", "('Q', 'x', 7)", if rig.test.is_postgres() { "id cannot be given" } else { "named id" }),
             (", priority", "('Q', 'x', 'high')", if rig.test.is_postgres() { "bigint" } else { "priority" }),
         ] {
             assert_refused(rig.test.try_execute(&send(columns, values)), words);

@@ -35,7 +35,15 @@ impl Entrance {
             .replace("{key}", &self.key.map_or("NULL".into(), |key| format!("NEW.{key}")))
             .replace("{no payload}", self.no_payload)
             .replace("{priority}", &DEFAULT_PRIORITY.to_string())
+            .replace("{bad available_at}", &is_bad_time("NEW.available_at"))
+            .replace("{bad expires_at}", &is_bad_time("NEW.expires_at"))
     }
+}
+
+/// For SQLite, which by itself takes a number for a Julian day, and 30 February for a day in March.
+fn is_bad_time(value: &str) -> String {
+    let day = format!("substr({value}, 1, 10)");
+    format!("{value} IS NOT NULL AND (julianday({value}) IS NULL OR date({day}, '+0 days') IS NOT {day})")
 }
 
 /// Quoted. Functions name it in full, since their search path has nothing that a caller could write to.

@@ -18,6 +18,13 @@ CREATE FUNCTION {schema}.backshift_micros(moment text) RETURNS bigint
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC'
 AS 'SELECT (extract(epoch FROM moment::timestamptz) * 1000000)::bigint';
 
+-- A rule cannot raise an error itself.
+CREATE FUNCTION {schema}.backshift_refuse(reason text) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RAISE '%', reason USING ERRCODE = 'invalid_parameter_value';
+END $$;
+
 -- Gives a channel's id if the role may use it so. It changes nothing, so a caller gains nothing by naming another role.
 CREATE FUNCTION {schema}.backshift_admit(kind text, given text, doing text, who name) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -96,4 +103,4 @@ BEGIN
 END $$;
 
 GRANT EXECUTE ON FUNCTION {schema}.backshift_wake, {schema}.backshift_micros, {schema}.backshift_admit,
-    {schema}.backshift_receive TO PUBLIC;
+    {schema}.backshift_refuse, {schema}.backshift_receive TO PUBLIC;

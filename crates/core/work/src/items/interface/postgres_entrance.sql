@@ -12,14 +12,16 @@ CREATE RULE {view} AS ON INSERT TO {schema}.{view} DO INSTEAD
 INSERT INTO {schema}.backshift_items (channel, priority, enqueued_at, available_at, due_at, expires_at, state,
     item_key, ordering_key, correlation_id, dedup_key, payload)
 VALUES ((SELECT {schema}.backshift_admit('{kind}', NEW.{kind}, 'enqueue', current_user)),
-    coalesce(NEW.priority, {priority}),
+    CASE WHEN NEW.id IS NULL THEN coalesce(NEW.priority, {priority})
+        ELSE {schema}.backshift_refuse('id cannot be given; read it with RETURNING id') END,
     (SELECT (date_part('epoch', clock_timestamp()) * 1000000)::bigint),
     CASE WHEN NEW.available_at IS NOT NULL THEN greatest({schema}.backshift_micros(NEW.available_at),
         (date_part('epoch', statement_timestamp()) * 1000000)::bigint) END,
     {schema}.backshift_micros(NEW.available_at),
     {schema}.backshift_micros(NEW.expires_at),
     CASE WHEN NEW.available_at IS NULL THEN 'ready' ELSE 'waiting' END,
-    {key}, NEW.ordering_key, NEW.correlation_id, NEW.dedup_key, coalesce(NEW.payload, {no payload}))
+    {key}, nullif(NEW.ordering_key, ''), NEW.correlation_id, nullif(NEW.dedup_key, ''),
+    coalesce(NEW.payload, {no payload}))
 ON CONFLICT (channel, dedup_key) WHERE dedup_key IS NOT NULL DO NOTHING
 RETURNING NULL::text, {key returned} payload, priority, NULL::text, ordering_key, correlation_id, dedup_key,
     NULL::text, id;

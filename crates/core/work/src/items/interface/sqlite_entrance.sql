@@ -12,9 +12,9 @@ CREATE TRIGGER {view}_insert INSTEAD OF INSERT ON {view} BEGIN
         WHEN coalesce(NEW.payload, {no payload}) IS NULL THEN RAISE(ABORT, 'the payload must not be null')
         WHEN CAST(CAST(NEW.priority AS INTEGER) AS TEXT) <> CAST(NEW.priority AS TEXT)
             THEN RAISE(ABORT, 'priority must be a whole number')
-        WHEN NEW.available_at IS NOT NULL AND (julianday(NEW.available_at) IS NULL OR NEW.available_at NOT LIKE '____-%')
+        WHEN {bad available_at}
             THEN RAISE(ABORT, 'available_at must be a time such as 2030-01-31 09:00:00')
-        WHEN NEW.expires_at IS NOT NULL AND (julianday(NEW.expires_at) IS NULL OR NEW.expires_at NOT LIKE '____-%')
+        WHEN {bad expires_at}
             THEN RAISE(ABORT, 'expires_at must be a time such as 2030-01-31 09:00:00')
     END
     FROM (SELECT (SELECT sending FROM backshift_channels WHERE name = upper('{kind} ' || NEW.{kind}) AND deployed)
@@ -23,8 +23,8 @@ CREATE TRIGGER {view}_insert INSTEAD OF INSERT ON {view} BEGIN
         item_key, ordering_key, correlation_id, dedup_key, payload)
     SELECT c.id, coalesce(NEW.priority, {priority}), sent, max(due, sent), due, expiry,
         CASE WHEN due IS NULL THEN 'ready' ELSE 'waiting' END,
-        CAST({key} AS TEXT), CAST(NEW.ordering_key AS TEXT), CAST(NEW.correlation_id AS TEXT),
-        CAST(NEW.dedup_key AS TEXT), CAST(coalesce(NEW.payload, {no payload}) AS TEXT)
+        CAST({key} AS TEXT), nullif(CAST(NEW.ordering_key AS TEXT), ''), CAST(NEW.correlation_id AS TEXT),
+        nullif(CAST(NEW.dedup_key AS TEXT), ''), CAST(coalesce(NEW.payload, {no payload}) AS TEXT)
     FROM backshift_channels AS c, (
         SELECT CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000 AS sent,
             CAST(round((julianday(NEW.available_at) - 2440587.5) * 86400000) AS INTEGER) * 1000 AS due,
