@@ -60,6 +60,15 @@ impl Default for BusinessDays {
 }
 
 impl BusinessDays {
+    /// In the transaction of a change that a broken query must not stop: then only the listed holidays count.
+    pub fn as_far_as_known(db: &mut Db, calendar: Option<&Calendar>) -> Result<Self> {
+        let Some(calendar) = calendar else { return Ok(Self::default()) };
+        db.savepoint()?;
+        let days = calendar.read(db);
+        if days.is_ok() { db.release() } else { db.undo() }?;
+        Ok(days.unwrap_or_else(|_| calendar.listed.clone()))
+    }
+
     pub fn contains(&self, day: Date) -> bool {
         self.week[day.weekday().to_monday_zero_offset() as usize] && !self.holidays.contains(&day)
     }
@@ -143,7 +152,7 @@ impl Calendar {
         Ok(())
     }
 
-    /// Outside a transaction, which a failing query would spoil.
+    /// A failing query spoils the transaction around it.
     pub fn read(&self, db: &mut Db) -> Result<BusinessDays> {
         let mut days = self.listed.clone();
         let Some(query) = &self.query else { return Ok(days) };

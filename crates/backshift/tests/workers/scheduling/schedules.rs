@@ -135,6 +135,69 @@ schedule: PAYDAY\ncron: 0 6 7 * *\ncalendar: BANK\ndays_off: previous\nrun: NOTE
 }
 
 #[test]
+fn another_end_keeps_the_slots_that_are_due() {
+    each_database(|db| {
+        let office = Office::open(db, &format!("{DAILY}missed: all"));
+        office.set_clock("01-06T09:00");
+        office.redeploy("main.yaml", "missed: all", "missed: all\nend: 2099-01-01");
+        office.serve();
+        assert_eq!(office.days(), ["01-05", "01-06"]);
+    });
+}
+
+#[test]
+fn due_slots_that_new_times_or_a_pause_leave_behind_are_recorded() {
+    each_database(|db| {
+        let bank = "calendar: BANK\n---\ncalendar: BANK\nsql: SELECT day FROM holiday";
+        let office = Office::open(db, &format!("schedule: OFTEN\nevery: 12h\nrun: NOTE\nmissed: all\n{bank}"));
+        db.execute("INSERT INTO holiday VALUES ('2027-01-05')");
+        office.set_clock("01-06T13:00");
+        office.redeploy("main.yaml", "every: 12h", "cron: 0 6 * * *");
+        office.serve();
+        assert_eq!(office.skipped("OFTEN", "times were changed"), 2);
+        // A calendar that cannot be read does not stop the pause.
+        db.execute("DROP TABLE holiday");
+        office.set_clock("01-07T09:00");
+        office.engine().pause_schedule("OFTEN", true).unwrap();
+        assert_eq!((office.skipped("OFTEN", "paused"), office.trail().as_str()), (1, ""));
+    });
+}
+
+#[test]
+fn a_payday_moved_to_before_the_deployment_is_missed_and_never_comes_twice() {
+    for (policy, days, skipped) in [("all", "01-04", 0), ("once", "01-04", 0), ("skip", "", 1)] {
+        each_database(|db| {
+            let payday = "calendar: BANK\nsql: SELECT day FROM holiday\n---
+schedule: PAYDAY\ncron: 0 6 5 * *\ncalendar: BANK\ndays_off: previous\nrun: NOTE";
+            let office = Office::open(db, &format!("{payday}\nmissed: {policy}"));
+            let outcome = || (office.days().join(" "), office.skipped("PAYDAY", ""));
+            office.serve();
+            db.execute("INSERT INTO holiday VALUES ('2027-01-05')");
+            office.serve_at("01-04T13:00");
+            assert_eq!(outcome(), (days.into(), skipped));
+            office.redeploy("main.yaml", "0 6 5", "0 7 5");
+            office.serve_at("01-04T14:00");
+            db.execute("DELETE FROM holiday");
+            office.set_clock("01-05T05:00");
+            office.engine().pause_schedule("PAYDAY", true).unwrap();
+            office.engine().pause_schedule("PAYDAY", false).unwrap();
+            office.redeploy("main.yaml", "0 7 5", "0 8 5");
+            office.serve_at("01-05T08:00");
+            assert_eq!(outcome(), (days.into(), skipped));
+        });
+    }
+}
+
+#[test]
+fn missed_slots_overlap_each_other() {
+    each_database(|db| {
+        let office = Office::open(db, &format!("{DAILY}missed: all\noverlap: skip"));
+        office.serve_at("01-07T09:00");
+        assert_eq!((office.days().join(" ").as_str(), office.skipped("DAILY", "run 1 is queued")), ("01-05", 2));
+    });
+}
+
+#[test]
 fn commands_list_run_and_pause_a_schedule() {
     each_database(|db| {
         let office = Office::undeployed(

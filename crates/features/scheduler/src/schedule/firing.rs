@@ -9,9 +9,9 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use super::definition::Overlap;
-use super::missed::{Due, GRACE, Stretch};
+use super::missed::{Due, GRACE, MAX_SKIPPED, Stretch};
 use super::store::{self, State};
-use super::timing::Days;
+use super::timing::{Days, Slot};
 use super::{Schedule, SlotReport};
 use crate::Scheduler;
 use crate::calendar::BusinessDays;
@@ -63,6 +63,38 @@ impl Schedule {
             error.message = format!("the calendar {} cannot be read: {}", calendar.name, error.message);
             error
         })
+    }
+
+    /// Records and announces the slots that are due, when `cause` means that no server will take them.
+    pub(super) fn skip_due(
+        &self,
+        db: &mut Db,
+        state: &mut State,
+        pending: impl Iterator<Item = Slot>,
+        now: Timestamp,
+        cause: &str,
+    ) -> Result<()> {
+        if self.is_daemon || state.paused {
+            return Ok(());
+        }
+        let Some(due) = Stretch::of(pending.take_while(|slot| slot.at <= now).take(MAX_SKIPPED)) else { return Ok(()) };
+        state.passed = due.last;
+        skip(db, state, due, &format!("{cause} before a server took it"))?;
+        let message = format!("{} skipped, from {}: {cause}", slots(due.count), due.first.at);
+        self.announce(db, state, &message, Some(due.first.at), now)
+    }
+
+    fn announce(
+        &self,
+        db: &mut Db,
+        state: &mut State,
+        message: &str,
+        slot: Option<Timestamp>,
+        now: Timestamp,
+    ) -> Result<()> {
+        state.announced_at = Some(now);
+        let data = json!({"schedule": self.name, "name": self.target(), "slot": slot, "message": message});
+        items::announce(db, "backshift.schedule.blocked", &self.name, &data.to_string())
     }
 
     /// The oldest of the schedule's own runs that a new one would overlap.
@@ -131,23 +163,27 @@ impl Turn<'_> {
 
     fn submit(&self, db: &mut Db, state: &mut State, due: &Due) -> Result<()> {
         if let Some(missed) = due.missed {
-            self.skip(db, state, missed, "no server took it in time")?;
+            skip(db, state, missed, "no server took it in time")?;
             if self.now.duration_since(missed.first.at) > GRACE {
                 let reason = format!("{} missed, from {}", slots(missed.count), missed.first.at);
-                self.announce(db, state, &reason, Some(missed.first.at))?;
+                self.schedule.announce(db, state, &reason, Some(missed.first.at), self.now)?;
             }
         }
-        let Some(stretch) = Stretch::of(due.fire.iter().copied()) else { return Ok(()) };
         let overlap = self.schedule.overlap;
-        let earlier = if overlap == Overlap::Allow { None } else { self.schedule.unfinished(db)? };
-        match earlier.filter(|earlier| overlap == Overlap::Skip || earlier.is_stuck) {
-            Some(earlier) => self.block(db, state, &earlier.words, Some(stretch.first.at))?,
-            None => state.blocked = None,
+        // Each run may be the one that the next slot overlaps.
+        for (index, slot) in due.fire.iter().enumerate() {
+            let earlier = if overlap == Overlap::Allow { None } else { self.schedule.unfinished(db)? };
+            match earlier.filter(|earlier| overlap == Overlap::Skip || earlier.is_stuck) {
+                Some(earlier) => self.block(db, state, &earlier.words, Some(slot.at))?,
+                None => state.blocked = None,
+            }
+            if let Some(reason) = state.blocked.as_ref().filter(|_| overlap == Overlap::Skip) {
+                let rest = Stretch::of(due.fire[index..].iter().copied());
+                return rest.map_or(Ok(()), |rest| skip(db, state, rest, reason));
+            }
+            self.start(db, state, slot.at, slot.at)?;
         }
-        match state.blocked.clone().filter(|_| overlap == Overlap::Skip) {
-            Some(reason) => self.skip(db, state, stretch, &reason),
-            None => due.fire.iter().try_for_each(|slot| self.start(db, state, slot.at, slot.at)),
-        }
+        Ok(())
     }
 
     /// Polls that were missed, or that would overlap, are of no interest.
@@ -168,12 +204,6 @@ impl Turn<'_> {
         Ok(())
     }
 
-    fn skip(&self, db: &mut Db, state: &State, stretch: Stretch, reason: &str) -> Result<()> {
-        let (at, until, slots) = (stretch.first.at, stretch.last.at, stretch.count as i64);
-        store::insert_slot(db, &state.name, &SlotReport { at, until, slots, run: None, skipped: Some(reason.into()) })?;
-        Ok(())
-    }
-
     /// Its slots stay due, so its policy for missed ones applies once it is cured.
     fn fail(&self, db: &mut Db, old: &State, error: &Error) -> Result<State> {
         self.update(db, old, |db, state| {
@@ -187,15 +217,14 @@ impl Turn<'_> {
         if is_known && state.announced_at.is_some_and(|at| self.now.duration_since(at) < REMIND_AFTER) {
             return Ok(());
         }
-        self.announce(db, state, reason, slot)
+        self.schedule.announce(db, state, reason, slot, self.now)
     }
+}
 
-    fn announce(&self, db: &mut Db, state: &mut State, message: &str, slot: Option<Timestamp>) -> Result<()> {
-        state.announced_at = Some(self.now);
-        let name = &self.schedule.name;
-        let data = json!({"schedule": name, "name": self.schedule.target(), "slot": slot, "message": message});
-        items::announce(db, "backshift.schedule.blocked", name, &data.to_string())
-    }
+fn skip(db: &mut Db, state: &State, stretch: Stretch, reason: &str) -> Result<()> {
+    let (at, until, slots) = (stretch.first.at, stretch.last.at, stretch.count as i64);
+    store::insert_slot(db, &state.name, &SlotReport { at, until, slots, run: None, skipped: Some(reason.into()) })?;
+    Ok(())
 }
 
 fn slots(count: usize) -> String {

@@ -10,7 +10,7 @@ use super::timing::Slot;
 pub(super) const GRACE: SignedDuration = SignedDuration::from_secs(60);
 /// Bounds on one transaction. The next turn goes on from there.
 const MAX_FIRED: usize = 100;
-const MAX_SKIPPED: usize = 100_000;
+pub(super) const MAX_SKIPPED: usize = 100_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

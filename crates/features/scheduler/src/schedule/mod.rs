@@ -7,6 +7,7 @@ mod definition;
 mod firing;
 mod missed;
 mod report;
+mod rule;
 mod store;
 mod timing;
 #[cfg(test)]

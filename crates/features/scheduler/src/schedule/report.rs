@@ -6,9 +6,9 @@ use backshift_work::server;
 use jiff::{Timestamp, ZonedDateTime};
 use serde::Serialize;
 
-use super::timing::Slot;
 use super::{Schedule, store};
 use crate::Scheduler;
+use crate::calendar::BusinessDays;
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -62,8 +62,8 @@ impl Schedule {
         };
         let days = days.filter(|_| !state.paused);
         let first = days.as_ref().and_then(|days| timing.next(state.passed, days));
-        let from = if state.passed.at < now { Slot { at: now, ..state.passed } } else { state.passed };
-        let slots = days.iter().flat_map(|days| timing.slots(from, days));
+        let from = timing.resumed(state.passed, now);
+        let slots = days.iter().flat_map(|days| timing.slots(from, days)).skip_while(|slot| slot.at <= now);
         Ok(ScheduleReport {
             name: self.name.to_string(),
             run: self.target().to_owned(),
@@ -87,9 +87,14 @@ pub fn set_paused(db: &mut Db, schedule: &Schedule, paused: bool) -> Result<()> 
             return Ok(());
         };
         let now = db.now();
+        if paused {
+            let days = BusinessDays::as_far_as_known(db, schedule.calendar.as_deref())?;
+            let pending = schedule.timing.slots(state.passed, &days);
+            schedule.skip_due(db, &mut state, pending, now, "it was paused")?;
+        }
         (state.paused, state.look_at, state.blocked) = (paused, (!paused).then_some(now), None);
         if !paused {
-            state.passed.at = state.passed.at.max(now);
+            state.passed = schedule.timing.resumed(state.passed, now);
         }
         store::save(db, &state)?;
         server::wake(db)

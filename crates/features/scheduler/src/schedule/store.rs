@@ -7,9 +7,11 @@ use backshift_work::queued;
 use backshift_work::{moment, timestamp};
 use jiff::Timestamp;
 
-use super::timing::{Slot, Times};
+use super::rule::Rule;
+use super::timing::{Days, Slot, Times, business_day_from};
 use super::{Schedule, SlotReport};
 use crate::Scheduler;
+use crate::calendar::BusinessDays;
 
 /// `revision` rises with each change of a row, so that of several servers that read it, one acts on it.
 pub const TABLES: &str = "
@@ -44,7 +46,7 @@ pub(super) struct State {
     pub deployment: i64,
     /// What its times were when it was deployed.
     rule: String,
-    /// Every slot up to here has been dealt with. It never goes back.
+    /// Every slot up to here has been dealt with. It goes back only to a slot that a day off moved behind it.
     pub passed: Slot,
     /// When a server has to look at it next. Missing when it is paused or has ended.
     pub look_at: Option<Timestamp>,
@@ -152,13 +154,32 @@ pub(super) fn forget_polls(db: &mut Db, daemon: &str) -> Result<()> {
 }
 
 impl Schedule {
-    /// With another one, its slots in the past are not those that were missed.
-    fn fingerprint(&self) -> String {
-        let calendar = self.calendar.as_ref().map(|calendar| calendar.name.key()).unwrap_or_default();
-        let zone = self.timing.zone.iana_name().unwrap_or_default();
-        let [start, end] =
-            [self.timing.start, self.timing.end].map(|at| at.map(|at| at.to_string()).unwrap_or_default());
-        format!("{}|{zone}|{calendar}|{start}|{end}", self.rule)
+    /// Makes it start from `now`. The slots that were due under its `old` times are recorded as skipped.
+    fn reset(
+        &self,
+        db: &mut Db,
+        scheduler: &Scheduler,
+        state: &mut State,
+        old: Option<Rule>,
+        now: Timestamp,
+    ) -> Result<()> {
+        let (mut at, mut covers) = (now.max(state.passed.at), None);
+        if let Some((old, timing)) = old.and_then(|old| old.timing().map(|timing| (old, timing))) {
+            let kept = scheduler.calendars.values().find(|calendar| Some(calendar.name.key()) == old.calendar);
+            let calendar = old.calendar.as_ref().and(kept.or(self.calendar.as_ref()));
+            let days = BusinessDays::as_far_as_known(db, calendar.map(|calendar| &**calendar))?;
+            self.skip_due(db, state, timing.slots(state.passed, &days), now, "its times were changed")?;
+            // Days off that lie just ahead may have had their run, which the new times must not make up for.
+            if self.timing.days == Days::Previous {
+                let reopens = timing.day_of(at).tomorrow().ok().and_then(|day| business_day_from(day, 1, &days));
+                covers = state.passed.covers.min(reopens.and_then(|day| day.yesterday().ok()));
+                if timing.days == Days::Previous {
+                    at = self.timing.resumed(state.passed, at).at;
+                }
+            }
+        }
+        (state.passed, state.blocked) = (Slot { at, covers }, None);
+        Ok(())
     }
 
     /// Where it starts from when it is new. A daemon is polled at once.
@@ -177,17 +198,15 @@ pub fn deploy(db: &mut Db, scheduler: &Scheduler, version: i64) -> Result<()> {
         db.execute("DELETE FROM backshift_schedules WHERE name = $1", &[state.name.as_str().into()])?;
     }
     for schedule in scheduler.schedules() {
+        let rule = Rule::of(schedule);
         let Some(mut state) = known.iter().find(|state| schedule.name.is(&state.name)).cloned() else {
             let sql = "INSERT INTO backshift_schedules (name, rule, passed, look_at) VALUES ($1, $2, $3, $3)";
-            db.execute(
-                sql,
-                &[schedule.name.key().into(), schedule.fingerprint().into(), moment(schedule.outset(now))],
-            )?;
+            db.execute(sql, &[schedule.name.key().into(), rule.text().into(), moment(schedule.outset(now))])?;
             continue;
         };
-        if state.rule != schedule.fingerprint() {
-            let passed = Slot { at: now.max(state.passed.at), covers: None };
-            (state.rule, state.passed, state.blocked) = (schedule.fingerprint(), passed, None);
+        let old = Rule::read(&std::mem::replace(&mut state.rule, rule.text()));
+        if !old.as_ref().is_some_and(|old| old.has_times_of(&rule)) {
+            schedule.reset(db, scheduler, &mut state, old, now)?;
         }
         // Its calendar may have changed.
         state.look_at = (!state.paused).then(|| state.look_at.map_or(now, |at| at.min(now)));

@@ -4,8 +4,10 @@ use backshift_definitions::Duration;
 use backshift_value::Date;
 use croner::Cron;
 use croner::parser::{CronParser, FixedTimeRule, Seconds, Year};
+use jiff::civil::Time;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ToSpan};
+use serde::{Deserialize, Serialize};
 
 use crate::calendar::BusinessDays;
 
@@ -24,6 +26,7 @@ pub(crate) enum Times {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Pattern {
+    pub text: String,
     whole: Cron,
     /// Its times of day, on any day.
     daily: Cron,
@@ -42,7 +45,7 @@ impl Pattern {
             _ if text.trim().eq_ignore_ascii_case("@hourly") => "0 *".into(),
             _ => "0 0".into(),
         };
-        let pattern = Self { whole, daily: parse(&format!("{times} * * *"))? };
+        let pattern = Self { text: text.to_owned(), whole, daily: parse(&format!("{times} * * *"))? };
         let some_year = jiff::civil::date(2000, 1, 1).at(0, 0, 0, 0);
         pattern.whole.find_next_occurrence(&some_year, true).map(|_| pattern).map_err(|_| "there is no such day".into())
     }
@@ -58,7 +61,7 @@ impl Pattern {
 }
 
 /// What the calendar has to do with it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Days {
     All,
     /// A slot on a day off is dropped.
@@ -75,7 +78,7 @@ pub(crate) struct Timing {
     pub times: Times,
     pub zone: TimeZone,
     pub days: Days,
-    /// Both are included.
+    /// Both are included. They bound the time that the pattern names, wherever a day off moves it.
     pub start: Option<Timestamp>,
     pub end: Option<Timestamp>,
 }
@@ -92,25 +95,72 @@ impl Timing {
         self.zone.to_datetime(at).date()
     }
 
-    /// The first slot that is later than `last`, if there is one.
+    /// The first slot that is still to be dealt with after `last`, if there is one.
     pub fn next(&self, last: Slot, calendar: &BusinessDays) -> Option<Slot> {
-        let mut after = self.start.and_then(|start| start.checked_sub(TICK).ok()).map_or(last.at, |at| at.max(last.at));
+        self.moved_behind(last, calendar).or_else(|| self.search(last, self.start, calendar))
+    }
+
+    /// Where it goes on from when the time from `last` to `now` is left out.
+    pub fn resumed(&self, last: Slot, now: Timestamp) -> Slot {
+        // If an earlier day's slot stood for today, today must not look like a day whose slots are under way.
+        let morrow = self.day_of(last.at).tomorrow().ok().filter(|_| last.covers >= Some(self.day_of(now)));
+        let at = morrow.and_then(|day| self.just_before(day, Time::MIN)).map_or(now, |at| at.min(now));
+        Slot { at: at.max(last.at), ..last }
+    }
+
+    /// A slot whose named time is after `last`, but which a day off has moved to before it.
+    fn moved_behind(&self, last: Slot, calendar: &BusinessDays) -> Option<Slot> {
+        if self.days != Days::Previous {
+            return None;
+        }
+        let day = business_day_from(self.day_of(last.at), -1, calendar)?;
+        // That day's slots have fired so far, and what lands on them is one with them.
+        if day == self.day_of(last.at) && last.covers >= Some(day) {
+            return None;
+        }
+        let (eve, start) = (self.just_before(day, Time::MIN)?, self.start.max(last.at.checked_add(TICK).ok()));
+        self.search(Slot { at: eve, ..last }, start, calendar).filter(|slot| slot.at <= last.at)
+    }
+
+    /// The first slot that is later than `last`, and is named for no time before `start`.
+    fn search(&self, last: Slot, start: Option<Timestamp>, calendar: &BusinessDays) -> Option<Slot> {
+        // A slot that is named within the bounds may be moved out of them, as far as the nearest business day.
+        let reach =
+            |bound: Timestamp, step, time| self.on(business_day_from(self.day_of(bound), step, calendar)?, time);
+        let (earliest, latest) = match self.days {
+            Days::Previous => (start.and_then(|start| reach(start, -1, Time::MIN)), self.end),
+            Days::Next => (start, self.end.and_then(|end| reach(end, 1, Time::MAX))),
+            _ => (start, self.end),
+        };
+        let is_within = |at: Timestamp| start.is_none_or(|start| start <= at) && self.end.is_none_or(|end| at <= end);
+        let mut after = earliest.and_then(|at| at.checked_sub(TICK).ok()).map_or(last.at, |at| at.max(last.at));
         for _ in 0..MAX_DAYS_SEARCHED {
-            let at = self.next_time(after).filter(|at| *at > after && self.end.is_none_or(|end| *at <= end))?;
-            let day = self.day_of(at);
+            let at = self.next_time(after).filter(|at| *at > after && latest.is_none_or(|end| *at <= end))?;
+            let (day, time) = (self.day_of(at), self.zone.to_datetime(at).time());
             let is_new = |covers: &Date| Some(*covers) > last.covers || day == self.day_of(last.at);
             match self.days {
                 Days::All => return Some(Slot { at, covers: None }),
                 Days::Skip if calendar.contains(day) => return Some(Slot { at, covers: None }),
                 _ => {}
             }
-            if let Some(covers) = self.covered(day, calendar).filter(is_new) {
+            let counts =
+                |named: Date| if named == day { Some(at) } else { self.on(named, time) }.is_some_and(is_within);
+            if let Some(covers) = self.covered(day, calendar, counts).filter(is_new) {
                 return Some(Slot { at, covers: Some(covers).max(last.covers) });
             }
-            let tomorrow = day.tomorrow().ok()?.to_zoned_datetime(self.zone.clone()).ok()?.timestamp();
-            after = tomorrow.checked_sub(TICK).ok()?.max(at);
+            // Only the start's time of day can let a later slot of the same day count.
+            let later = start.and_then(|start| self.just_before(day, self.zone.to_datetime(start).time()));
+            after = later.filter(|later| *later >= at).or(self.just_before(day.tomorrow().ok()?, Time::MIN))?.max(at);
         }
         None
+    }
+
+    fn on(&self, day: Date, time: Time) -> Option<Timestamp> {
+        self.zone.to_timestamp(day.to_datetime(time)).ok()
+    }
+
+    fn just_before(&self, day: Date, time: Time) -> Option<Timestamp> {
+        self.on(day, time)?.checked_sub(TICK).ok()
     }
 
     pub fn slots<'a>(&'a self, last: Slot, calendar: &'a BusinessDays) -> impl Iterator<Item = Slot> + 'a {
@@ -136,12 +186,12 @@ impl Timing {
     }
 
     /// The last day that the slots of `day` stand for, if it has any by the calendar's choice.
-    fn covered(&self, day: Date, calendar: &BusinessDays) -> Option<Date> {
+    fn covered(&self, day: Date, calendar: &BusinessDays, counts: impl Fn(Date) -> bool) -> Option<Date> {
         let Times::Cron(pattern) = &self.times else { return None };
         let with_days_off = |step: i32| {
             let beside = day.series(step.days()).skip(1).take(MAX_DAYS_MOVED);
             let days = beside.take_while(|other| !calendar.contains(*other)).chain([day]);
-            days.filter(|day| pattern.names(*day)).max()
+            days.filter(|day| pattern.names(*day) && counts(*day)).max()
         };
         match self.days {
             _ if !calendar.contains(day) => None,
@@ -155,4 +205,9 @@ impl Timing {
             }
         }
     }
+}
+
+/// The first business day from `day` on, going forwards (1) or backwards (-1).
+pub(super) fn business_day_from(day: Date, step: i32, calendar: &BusinessDays) -> Option<Date> {
+    day.series(step.days()).take(MAX_DAYS_MOVED + 1).find(|day| calendar.contains(*day))
 }

@@ -110,6 +110,34 @@ fn start_and_end_are_included_and_anchor_an_interval() {
 }
 
 #[test]
+fn start_and_end_bound_the_day_that_the_pattern_names() {
+    // 25 April 2027 is a Sunday, 1 May a Saturday and 1 August a Sunday.
+    let cases: [(&str, Days, &str, &str, &[&str]); 5] = [
+        ("0 6 25 * *", Days::Next, "03-01T00", "04-25T23", &["03-25T06", "04-26T06"]),
+        ("0 6 25 * *", Days::Next, "04-26T00", "05-31T23", &["05-25T06"]),
+        ("0 6 1 * *", Days::Previous, "05-01T00", "07-31T23", &["04-30T06", "06-01T06", "07-01T06"]),
+        ("0 6,18 1 5,8 *", Days::Previous, "05-01T12", "08-01T12", &["04-30T18", "07-30T06"]),
+        ("0 6,18 1 5,8 *", Days::Next, "05-01T12", "08-01T12", &["05-03T18", "08-02T06"]),
+    ];
+    let at = |hour: &str| format!("2027-{hour}:00Z").parse::<Timestamp>().unwrap();
+    for (times, days, start, end, expected) in cases {
+        let timing = Timing { start: Some(at(start)), end: Some(at(end)), ..timing(times, "UTC", days) };
+        let found = Vec::from_iter(timing.slots(from(at("01-01T00")), &closed(&[])).map(|slot| slot.at));
+        assert_eq!(found, Vec::from_iter(expected.iter().map(|hour| at(hour))), "{times} {days:?}");
+    }
+}
+
+#[test]
+fn a_slot_moved_into_the_past_is_owed_until_its_named_time() {
+    let (payday, holiday) = (timing("0 9,17 26 * *", "UTC", Days::Previous), closed(&["2027-01-26"]));
+    for after in ["2027-01-25T12:00Z", "2027-01-26T08:00Z"] {
+        check(&payday, &holiday, after, &["01-25 09:00+00:00", "01-25 17:00+00:00", "02-26 09:00+00:00"]);
+    }
+    check(&payday, &holiday, "2027-01-26T09:00Z", &["01-25 17:00+00:00", "02-26 09:00+00:00"]);
+    check(&payday, &holiday, "2027-01-26T17:00Z", &["02-26 09:00+00:00"]);
+}
+
+#[test]
 fn patterns_that_cannot_fire_are_refused() {
     for text in ["", "* * * *", "61 * * * *", "0 0 30 2 *", "0 0 * * FUN", "@reboot", "0 0 0 * * * 2030", "*/0 * * * *"]
     {
