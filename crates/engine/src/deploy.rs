@@ -172,7 +172,7 @@ impl Backshift {
                 Some(previous) if previous.manifest == project.manifest => previous.version,
                 previous => deployments::save(db, project, previous.as_ref())?,
             };
-            let channels = Deployed::new(self, project, version).services().channels();
+            let channels = Deployed::new(self, project, version).with_leftovers(db)?.services().channels();
             let about_channels = items::deploy(db, &channels)?;
             let about_channels = about_channels.into_iter().map(|text| Change { subject: "channels".into(), text });
             server::announce_deployment(db)?;

@@ -1,7 +1,9 @@
 //! The handlers that belong to no program: listing them for checks, and explaining them.
 
+use std::collections::BTreeMap;
+
 use backshift_db::Db;
-use backshift_definitions::Diagnostics;
+use backshift_definitions::{Diagnostics, Field, Name};
 use backshift_exec::Explanation;
 use backshift_exec::handlers::{Destination, Emission, HandlerSpec, Handlers};
 use backshift_scheduler::{Scheduler, TargetKind};
@@ -35,6 +37,12 @@ impl Backshift {
         let explained = specs.iter().map(|spec| self.handlers(project).explain(db, spec));
         Ok(explained.collect::<Result<Vec<_>, _>>()?.concat())
     }
+}
+
+/// The fields that each program and job can be given.
+pub(crate) fn submittable(scheduler: &Scheduler) -> BTreeMap<Name, Vec<Field>> {
+    let targets = scheduler.target_names().filter_map(|name| scheduler.target(name));
+    targets.map(|target| (target.name.value.clone(), [&*target.params, &*target.state].concat())).collect()
 }
 
 /// The values of the parameters are known only when the action runs, but their names are known now.

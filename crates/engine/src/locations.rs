@@ -43,7 +43,8 @@ impl Backshift {
             locations.add(name.value.clone(), with_environment(folder, read));
         }
         let targets = Arc::new(ProjectTargets { engine: self.clone(), project: project.clone() });
-        Options { observer: self.observer.clone(), locations, targets: Some(targets), ..Options::default() }
+        let (observer, secret_messages) = (self.observer.clone(), project.has_secrets);
+        Options { observer, locations, secret_messages, targets: Some(targets), ..Options::default() }
     }
 }
 

@@ -11,7 +11,7 @@ pub(crate) struct OutboxService(pub Deployed);
 
 impl Service for OutboxService {
     fn channels(&self) -> Vec<Channel> {
-        self.0.project.outbox.channels()
+        self.0.project.outbox.channels(&self.0.leftovers)
     }
 
     fn attendance(&self, channel: &str) -> Attendance {

@@ -42,6 +42,8 @@ pub(crate) struct Project {
     pub diagnostics: Diagnostics,
     /// Every record was read without a mistake, so a database can be compared with them.
     pub records_are_sound: bool,
+    /// Some field is sensitive, and any message could carry its value.
+    pub has_secrets: bool,
     /// The definitions that share `backshift.yaml` with the settings.
     beside_settings: Vec<Range<usize>>,
 }
@@ -141,7 +143,7 @@ impl Project {
         let objects = objects.collect();
         let libraries = backshift_records::libraries(&definitions.record, &records, &folder, &mut diagnostics);
         let dictionary = Dictionary { records, sql_objects: objects, ..Dictionary::default() };
-        let programs = Programs::resolve(
+        let mut programs = Programs::resolve(
             Written {
                 programs: definitions.program,
                 handlers: definitions.handler,
@@ -166,6 +168,9 @@ impl Project {
         for emission in handlers().flat_map(|handler| handler.emissions()) {
             crate::handlers::check_submission(emission, &scheduler, &mut diagnostics);
         }
+        programs.submittable = crate::handlers::submittable(&scheduler);
+        let has_secrets =
+            programs.has_secrets() || messaging.specs().flat_map(|spec| &spec.fields).any(|field| field.sensitive);
         manifest.definition_files = paths;
         let mut project = Self {
             folder,
@@ -177,6 +182,7 @@ impl Project {
             manifest,
             diagnostics,
             records_are_sound,
+            has_secrets,
             beside_settings,
         };
         project.manifest.files = project.stored_texts().map(|(path, text)| (path, hash(&text))).collect();

@@ -22,11 +22,19 @@ pub(crate) struct Deployed {
     pub stop: Arc<AtomicBool>,
     /// For a server that ends when it is idle, the time after which no schedule fires.
     pub horizon: Option<jiff::Timestamp>,
+    /// The parts of the outbox that only earlier versions name.
+    pub leftovers: Vec<String>,
 }
 
 impl Deployed {
     pub fn new(engine: &Backshift, project: &Arc<Project>, version: i64) -> Self {
-        Self { engine: engine.clone(), project: project.clone(), version, stop: Arc::default(), horizon: None }
+        let (engine, project) = (engine.clone(), project.clone());
+        Self { engine, project, version, stop: Arc::default(), horizon: None, leftovers: Vec::new() }
+    }
+
+    /// For deploying and serving, which must not strand what waits in the outbox.
+    pub fn with_leftovers(self, db: &mut Db) -> backshift_exec::Result<Self> {
+        Ok(Self { leftovers: self.project.outbox.leftovers(db)?, ..self })
     }
 
     /// What its handlers and its runs work with.

@@ -214,6 +214,122 @@ fn https_needs_a_trusted_certificate_and_replies_are_bounded() {
 }
 
 #[test]
+fn a_reply_that_quotes_a_secret_shows_it_in_no_error() {
+    let db = &TestDb::sqlite();
+    let remote = Remote::http(Security::Plain, |request, _| {
+        reply(200, &format!(r#"{{"x": "{}"}}"#, request.header("X-Key").unwrap()))
+    });
+    let handler = "
+  - http: {url: 'http://127.0.0.1:PORT/', headers: {X-Key: KEY}, read: {X: {path: /x, type: integer}}, then: A}
+  - http: {url: 'http://127.0.0.1:PORT/', headers: {X-Key: KEY}, read: {X: /x}, then: A}
+  - http: {url: 'http://127.0.0.1:PORT/', headers: {X-Key: KEY}, then: B}
+---
+handler: A
+params: {X: integer}
+sql: SELECT %Bind(X)
+---
+handler: B
+params: {REPLY: text}
+sql: SELECT json(%Bind(REPLY) || 'x')";
+    for (key, read) in [("'%Env(SECRET)'", "/text"), ("'%Bind(TEXT)'", "{path: /text, sensitive: true}")] {
+        let project = project(db, &remote, "", &handler.replace("KEY", key));
+        project.edit("main.yaml", "/text", read);
+        project.deploy();
+        send(db, "Q", &[r#"{"text": "s3cret"}"#]);
+        let shown = drain(&project) + &left(&project, "outbox", "error").concat();
+        assert_mentions(&shown, &["cannot be read: X: ", "is not an integer", "REPLY = ***"]);
+        assert!(!shown.contains("s3cret"), "{shown}");
+        db.execute("DELETE FROM backshift_items");
+    }
+}
+
+#[test]
+fn a_sensitive_field_that_is_passed_on_shows_in_no_error() {
+    let db = &TestDb::sqlite();
+    let definitions = r#"queue: Q
+payload: json
+read: {PIN: {path: /pin, sensitive: true}}
+handler:
+  - send: {queue: TYPED, payload: '{"x": "%Bind(PIN)"}'}
+  - send: {queue: PLAIN, payload: '{"x": "%Bind(PIN)"}'}
+  - submit: {run: P, params: {X: '%Bind(PIN)'}, run_control: fixed}
+---
+queue: TYPED
+payload: json
+read: {X: {path: /x, type: integer}}
+handler: {sql: SELECT %Bind(X)}
+---
+queue: PLAIN
+payload: json
+read: {X: /x}
+handler: {sql: SELECT json(%Bind(X) || %Bind(PAYLOAD))}
+---
+program: P
+params: {X: {type: text, sensitive: true}}
+sections: {MAIN: [{step: S, sql: SELECT 1}]}"#;
+    let project = Project::deployed(db, definitions);
+    send(db, "Q", &[r#"{"pin": "s3cret"}"#]);
+    let log = drain(&project);
+    assert_mentions(&log, &["is not an integer", "X = ***", "PAYLOAD = ***"]);
+    assert!(!log.contains("s3cret"), "{log}");
+
+    project.edit("main.yaml", "type: text, sensitive: true", "type: text");
+    project.edit("main.yaml", "fixed", "'%Bind(PIN)'");
+    let found = project.command(&["check"]).output().unwrap();
+    let found = String::from_utf8([found.stdout, found.stderr].concat()).unwrap();
+    assert_mentions(&found, &["`X` is given a sensitive value, which `P` would show", "a run control is shown"]);
+}
+
+#[test]
+fn a_reply_is_decoded_as_it_says_or_kept_without_a_second_request() {
+    let db = &TestDb::sqlite();
+    // The bytes of `ü` in UTF-8 are `Ã¼` in ISO-8859-1.
+    let remote = Remote::http(Security::Plain, |request, _| {
+        let (charset, body) = match request.target.as_str() {
+            "POST /1" => ("", r#"<?xml version="1.0" encoding="ISO-8859-1"?><code>ü</code>"#),
+            "POST /2" => ("; Charset=\"iso-8859-1\"", r#"{"code": "ü"}"#),
+            "POST /3" => ("", "<code>ü</code>"),
+            _ => ("; charset=utf-16le", "odd"),
+        };
+        reply(200, body).map(|whole| whole.replacen("\r\n", &format!("\r\nContent-Type: text/plain{charset}\r\n"), 1))
+    });
+    let handler = "{http: {url: 'http://127.0.0.1:PORT/%Bind(ID)', read: {CODE: /code}, then: KEEP}}";
+    let project = project(db, &remote, "", &format!("{handler}{RECEIPTS}"));
+    project.deploy();
+    send_ids(db, 4);
+    drain(&project);
+    assert_eq!(db.rows("SELECT CODE FROM RECEIPT ORDER BY ID"), [["Ã¼"], ["Ã¼"], ["ü"]]);
+    let kept = project.json(&["queue", "browse", "replies"], 0);
+    assert_mentions(&kept.to_string(), &["cannot be decoded", "odd"]);
+    project.cli(&["queue", "retry", "replies", &kept[0]["id"].to_string()], 0);
+    drain(&project);
+    assert_eq!(remote.received().len(), 4);
+}
+
+#[test]
+fn requests_and_replies_outlive_the_actions_that_made_them() {
+    each_database(|db| {
+        let remote = Remote::http(Security::Plain, |_, earlier| reply(if earlier == 0 { 503 } else { 200 }, "{}"));
+        let request = format!("{{http: {{url: 'http://127.0.0.1:{}/', read: {{CODE: /c}}, then: KEEP}}}}", remote.port);
+        let project = project(db, &remote, "", &format!("{request}{RECEIPTS}"));
+        project.deploy();
+        send_ids(db, 1);
+        drain(&project);
+        project.cli(&["queue", "stop", "replies"], 0);
+        project.edit("main.yaml", &request, "{sql: SELECT 1}");
+        project.deploy();
+        drain_at(&project, [1]);
+        assert_eq!(remote.received().len(), 2);
+        project.deploy();
+        project.cli(&["queue", "start", "replies"], 0);
+        drain_at(&project, [2]);
+        assert_eq!(db.rows("SELECT ID, STATUS FROM RECEIPT"), [["1", "200"]]);
+        project.deploy();
+        assert!(!project.json(&["queue", "list"], 0).to_string().contains("outbox"));
+    });
+}
+
+#[test]
 fn a_retry_mails_only_the_recipient_who_failed() {
     each_database(|db| {
         let remote = Remote::smtp(Security::Plain, |mail, earlier| match mail.target.as_str() {

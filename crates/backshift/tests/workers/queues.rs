@@ -77,7 +77,8 @@ fn a_bad_payload_fails_alone_with_its_reason() {
         drain(&project);
         assert_eq!(paid(db), ["1", "4"]);
         assert_eq!(browse(&project, "PAYMENTS", "state"), ["failed"; 4]);
-        let reasons = [["not JSON", "column 11"], ["ORDER_ID", "x"], ["ORDER_ID", "required"], ["limit", "200"]];
+        let reasons =
+            [["not JSON", "column 11"], ["ORDER_ID", "not an integer"], ["ORDER_ID", "required"], ["limit", "200"]];
         browse(&project, "PAYMENTS", "error")
             .iter()
             .zip(reasons)

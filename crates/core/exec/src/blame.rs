@@ -44,6 +44,9 @@ impl Cx<'_> {
 
     pub(crate) fn shown_values(&self, compiled: &Compiled, bound: &[Value]) -> Vec<String> {
         let shown = compiled.expanded.parameters.iter().zip(bound).filter_map(|(source, value)| match source {
+            Source::Field(binding) | Source::Frozen(binding, _) if self.code.masks_fields => {
+                Some(format!("{} = ***", binding.field.name))
+            }
             Source::Field(binding) | Source::Frozen(binding, _) => {
                 Some(format!("{} = {}", binding.field.name, binding.field.show(value)))
             }

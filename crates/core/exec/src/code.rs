@@ -302,6 +302,8 @@ pub struct Code {
     pub reads_return_code: bool,
     pub restartable: bool,
     pub(crate) has_secrets: bool,
+    /// Any field may hold a secret, not only the sensitive ones.
+    pub(crate) masks_fields: bool,
 }
 
 impl Default for Code {
@@ -321,6 +323,7 @@ impl Default for Code {
             reads_return_code: false,
             restartable: true,
             has_secrets: false,
+            masks_fields: false,
         }
     }
 }

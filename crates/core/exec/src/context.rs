@@ -50,6 +50,8 @@ pub struct Options {
     pub file_claims: FileClaims,
     /// All the work will be rolled back, so nothing else may be changed.
     pub dry_run: bool,
+    /// What handlers are given may hold a secret that no field declares, so their errors quote no values.
+    pub secret_messages: bool,
     /// Missing where the code can reach no queue, event, scheduler or outbox.
     pub targets: Option<Arc<dyn Targets>>,
     /// How many raised events the code runs inside of.
@@ -68,6 +70,7 @@ impl Default for Options {
             locations: Locations::default(),
             file_claims: FileClaims::default(),
             dry_run: false,
+            secret_messages: false,
             targets: None,
             nesting: 0,
         }

@@ -120,7 +120,7 @@ impl Error {
     }
 
     /// Swaps a message that may quote data for the one that does not.
-    pub(crate) fn without_values(mut self) -> Self {
+    pub fn without_values(mut self) -> Self {
         if let Wording::Quoting(words) = &mut self.0.wording {
             self.0.failure.message = std::mem::take(words);
             self.0.wording = Wording::Withheld;

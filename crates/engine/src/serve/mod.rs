@@ -99,9 +99,10 @@ struct Serving {
 }
 
 impl Serving {
-    fn generation(&self, db: &Db, project: &Arc<Project>, version: i64) -> Result<Generation> {
+    fn generation(&self, db: &mut Db, project: &Arc<Project>, version: i64) -> Result<Generation> {
         let (engine, stop) = (&self.engine, self.options.stop.clone());
-        let deployed = Deployed { stop, horizon: self.horizon, ..Deployed::new(engine, project, version) };
+        let deployed =
+            Deployed { stop, horizon: self.horizon, ..Deployed::new(engine, project, version) }.with_leftovers(db)?;
         let is_lacking = |name: &String| {
             engine.program(project, name).is_ok_and(|run| !run.has_natives(db.dialect(), db.local_now().date()))
         };
@@ -160,10 +161,10 @@ impl Backshift {
             self.require_valid(project, Dialect::Sqlite)?;
             options.check_names(&Deployed::new(self, project, 0).services())?;
         }
-        let (db, project, version) = self.open_patiently(folder, options)?;
+        let (mut db, project, version) = self.open_patiently(folder, options)?;
         let horizon = options.until_idle.then(|| db.now());
         let serving = Serving { engine: self.clone(), options: options.clone(), horizon, metrics: Metrics::new() };
-        let generation = serving.generation(&db, &project, version)?;
+        let generation = serving.generation(&mut db, &project, version)?;
         drop(project);
         options.check_names(&generation.services)?;
         let socket = if options.until_idle { None } else { http::bind(options.listen)? };

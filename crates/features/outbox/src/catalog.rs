@@ -6,7 +6,7 @@ use backshift_db::Db;
 use backshift_definitions::{Diagnostics, Duration, Folder, Name, Spanned};
 use backshift_exec::handlers::{Destination, Emission, Endpoint, HandlerSpec, Handlers, Parcel, Post};
 use backshift_exec::{Error, Options, Result};
-use backshift_work::items::{self, Channel, NewItem};
+use backshift_work::items::{self, Channel, Filter, NewItem};
 use backshift_work::server::{Attendance, Worker};
 use serde::{Deserialize, Serialize};
 
@@ -105,14 +105,34 @@ impl Outbox {
         agree(&mut known.retry_delay, &endpoint.retry_delay, diagnostics);
     }
 
-    pub fn channels(&self) -> Vec<Channel> {
+    /// The channels that the definitions no longer name, but that still have items.
+    pub fn leftovers(&self, db: &mut Db) -> Result<Vec<String>> {
+        let (current, mut left) = (self.channels(&[]), Vec::new());
+        let mut known = items::names(db)?;
+        known.retain(|name| current.iter().all(|channel| !channel.name.eq_ignore_ascii_case(name)));
+        // Last, since a request may turn into a reply meanwhile.
+        known.sort_by_key(|name| *name == channel_name(REPLIES));
+        for name in &known {
+            if let Some(own) = name.strip_prefix(&channel_name(""))
+                && items::count(db, name, &Filter::default())? > 0
+            {
+                left.push(own.to_owned());
+            }
+        }
+        Ok(left)
+    }
+
+    /// An item holds all that its delivery needs, so the [`Self::leftovers`] are served too.
+    pub fn channels(&self, leftovers: &[String]) -> Vec<Channel> {
         let mail = self.mail.iter().map(|mail| channel(MAIL, mail.retries, mail.retry_delay));
         let endpoints = self.endpoints.values().map(|Endpoint { name, retries, retry_delay }| {
             channel(name, retries.as_deref().copied(), retry_delay.as_deref().copied())
         });
         // A request that is still waiting may have a follow-up that the definitions no longer give it.
-        let replies = (!self.endpoints.is_empty()).then(|| Channel::new(channel_name(REPLIES)));
-        mail.chain(endpoints).chain(replies).collect()
+        let has_requests = !self.endpoints.is_empty() || leftovers.iter().any(|name| name != MAIL);
+        let replies = has_requests.then(|| Channel::new(channel_name(REPLIES)));
+        let left = leftovers.iter().filter(|name| *name != REPLIES).map(|name| channel(name, None, None));
+        mail.chain(endpoints).chain(left).chain(replies).collect()
     }
 
     /// The handlers of replies, which see only their parameters.

@@ -36,23 +36,29 @@ impl<'o> Messenger<'o> {
             }
             Parcel::Http(request) => {
                 let reply = self.client.get_or_insert_with(Client::new).call(&request, &id, secrets)?;
-                request.then.map(|follow_up| with_reply(follow_up, reply, secrets)).transpose()
+                let sensitive = request.sensitive || !secrets.is_empty();
+                request.then.map(|follow_up| with_reply(FollowUp { sensitive, ..follow_up }, reply)).transpose()
             }
         }
     }
 }
 
 /// Only what the handler takes of the reply is kept.
-fn with_reply(mut follow_up: FollowUp, reply: Reply, secrets: &Secrets) -> Result<FollowUp, Undelivered> {
+fn with_reply(mut follow_up: FollowUp, reply: Reply) -> Result<FollowUp, Undelivered> {
     let params = &mut follow_up.params;
     params.get_mut(&HTTP_STATUS.into()).into_iter().for_each(|status| *status = Some(reply.status.to_string()));
     if follow_up.read.is_empty() && !params.contains_key(&REPLY.into()) {
         return Ok(follow_up);
     }
-    let (body, mut values) = (reply.body?, Row::new());
+    let body = match reply.body?.text() {
+        Ok(body) => body,
+        // It fails among the replies, where no retry makes the request again.
+        Err(undecodable) => return Ok(FollowUp { undecodable: Some(undecodable), ..follow_up }),
+    };
+    let (mut values, is_sensitive) = (Row::new(), follow_up.sensitive);
     let reading = Reading::new(Format::Either, std::mem::take(&mut follow_up.read));
     reading.read(&body, &mut values).map_err(|error| {
-        let reason = secrets.mask(&error.message);
+        let reason = if is_sensitive { error.without_values() } else { error }.into_failure().message;
         let error = Error::new(Kind::Action, format!("the request succeeded, but its reply cannot be read: {reason}"));
         Undelivered::Never(error.with_hint("a retry sends it again, with the same idempotency key"))
     })?;

@@ -3,7 +3,8 @@
 use std::io::Read;
 use std::sync::{Arc, LazyLock};
 
-use backshift_exec::handlers::HttpRequest;
+use backshift_documents::xml::decode_labelled;
+use backshift_exec::handlers::{HttpRequest, Undecodable};
 use backshift_exec::{Error, Kind};
 use ureq::http::{Request, Uri};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
@@ -17,6 +18,8 @@ const IDEMPOTENCY_KEY: &str = "Idempotency-Key";
 const MAX_REPLY_BYTES: u64 = 4 << 20;
 /// How much of a refusal's body its error quotes.
 const QUOTED_CHARACTERS: usize = 300;
+/// How much of a reply that cannot be decoded is kept for an operator.
+const KEPT_BYTES: usize = 1 << 20;
 
 static TLS: LazyLock<TlsConfig> = LazyLock::new(|| {
     let authorities = rustls_native_certs::load_native_certs().certs;
@@ -30,7 +33,21 @@ static TLS: LazyLock<TlsConfig> = LazyLock::new(|| {
 pub(crate) struct Reply {
     pub status: u16,
     /// The error matters only to whoever wants the body.
-    pub body: Result<String, Undelivered>,
+    pub body: Result<Content, Undelivered>,
+}
+
+pub(crate) struct Content {
+    bytes: Vec<u8>,
+    charset: Option<String>,
+}
+
+impl Content {
+    pub fn text(&self) -> Result<String, Undecodable> {
+        decode_labelled(&self.bytes, self.charset.as_deref()).map(String::from).map_err(|error| Undecodable {
+            reason: error.message().to_owned(),
+            bytes: self.bytes[..self.bytes.len().min(KEPT_BYTES)].escape_ascii().to_string(),
+        })
+    }
 }
 
 /// One thread's connections.
@@ -71,11 +88,13 @@ impl Client {
                 other => Undelivered::Later(failure(request, &secrets.mask(&other.to_string()))),
             })?
             .into_parts();
-        let body = read(body, request);
+        let charset = head.headers.get("Content-Type").and_then(|stated| charset(stated.to_str().ok()?));
+        let body = read(body, request).map(|bytes| Content { bytes, charset });
         if head.status.is_success() {
             return Ok(Reply { status: head.status.as_u16(), body });
         }
-        let quoted = secrets.mask(&body.ok().filter(|_| !request.sensitive).unwrap_or_default());
+        let text = |body: Content| body.text().unwrap_or_else(|_| String::from_utf8_lossy(&body.bytes).into_owned());
+        let quoted = secrets.mask(&body.ok().filter(|_| !request.sensitive).map(text).unwrap_or_default());
         let quoted = quoted.trim().chars().take(QUOTED_CHARACTERS).map(|c| if c.is_control() { ' ' } else { c });
         let words = format!("the reply was {} {}", head.status, quoted.collect::<String>());
         let error = failure(request, words.trim_end());
@@ -98,14 +117,20 @@ impl Client {
     }
 }
 
-fn read(body: Body, request: &HttpRequest) -> Result<String, Undelivered> {
+fn charset(content_type: &str) -> Option<String> {
+    let mut parameters = content_type.split(';').filter_map(|parameter| parameter.split_once('='));
+    let (_, label) = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"))?;
+    Some(label.trim().trim_matches('"').to_owned())
+}
+
+fn read(body: Body, request: &HttpRequest) -> Result<Vec<u8>, Undelivered> {
     let mut bytes = Vec::new();
     match body.into_reader().take(MAX_REPLY_BYTES + 1).read_to_end(&mut bytes) {
         Err(error) => Err(Undelivered::Later(failure(request, &format!("its reply broke off ({})", error.kind())))),
         Ok(length) if length as u64 > MAX_REPLY_BYTES => {
             Err(Undelivered::Never(failure(request, &format!("its reply is over {} MB", MAX_REPLY_BYTES >> 20))))
         }
-        Ok(_) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+        Ok(_) => Ok(bytes),
     }
 }
 

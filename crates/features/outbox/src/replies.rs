@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use backshift_db::{Db, Row};
 use backshift_definitions::{Field, Name};
-use backshift_exec::handlers::{FollowUp, Handlers, Handling, Outcome};
+use backshift_exec::handlers::{FollowUp, Handlers, Handling, Outcome, Undecodable};
 use backshift_exec::{Error, Kind, Options, Result};
 use backshift_work::items::{BATCH_TIME, Consumer, Disposition, Item};
 
@@ -17,7 +17,8 @@ struct Linked<'o> {
 pub(crate) struct Replies<'o> {
     handlers: Box<dyn Handlers<'o> + 'o>,
     options: Options,
-    linked: BTreeMap<Name, Linked<'o>>,
+    /// By name, and by whether the reply may quote a secret.
+    linked: BTreeMap<(Name, bool), Linked<'o>>,
 }
 
 fn refusal(message: String) -> Error {
@@ -31,14 +32,19 @@ impl<'o> Replies<'o> {
 
     /// The definitions may have changed since the request was made.
     fn admit(&mut self, db: &mut Db, item: &Item) -> Result<(&mut Linked<'o>, Row)> {
-        let FollowUp { handler, params, .. } =
+        let FollowUp { handler, params, sensitive, undecodable, .. } =
             serde_json::from_str(&item.payload).map_err(|error| refusal(format!("the item is damaged: {error}")))?;
-        let linked = match self.linked.entry(handler.clone()) {
+        if let Some(Undecodable { reason, .. }) = undecodable {
+            let error = refusal(format!("the request succeeded, but its reply cannot be decoded: {reason}"));
+            return Err(error.with_hint("`backshift queue browse replies` shows its bytes"));
+        }
+        let linked = match self.linked.entry((handler.clone(), sensitive)) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => {
                 let spec = self.handlers.named(&handler);
                 let spec = spec.ok_or_else(|| refusal(format!("there is no handler `{handler}` any more")))?;
-                let handling = self.handlers.prepare(db, &spec, self.options.clone())?;
+                let secret_messages = sensitive || self.options.secret_messages;
+                let handling = self.handlers.prepare(db, &spec, Options { secret_messages, ..self.options.clone() })?;
                 place.insert(Linked { params: spec.fields, handling })
             }
         };

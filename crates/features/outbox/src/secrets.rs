@@ -21,6 +21,10 @@ impl Secrets {
         })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// A server may quote a secret in any encoding, most of which leave its letters and digits alone.
     pub fn mask(&self, text: &str) -> String {
         let parts = self.0.iter().flat_map(|secret| secret.split(|c: char| !c.is_ascii_alphanumeric()));

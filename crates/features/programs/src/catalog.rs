@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use backshift_db::Db;
-use backshift_definitions::{Conventions, Diagnostics, Folder, Name, Text};
+use backshift_definitions::{Conventions, Diagnostics, Field, Folder, Name, Text};
 use backshift_exec::code::Catalog;
 use backshift_exec::handlers::{NamedHandler, NamedHandlerDef};
 use backshift_exec::{Native, Result, delete_state_row};
@@ -26,6 +26,8 @@ pub struct Programs {
     pub(crate) messages: Arc<Catalog>,
     pub(crate) shelf: Arc<Shelf>,
     pub dictionary: Arc<Dictionary>,
+    /// What each program and job can be given. Jobs are resolved after programs, so the project fills it in.
+    pub submittable: BTreeMap<Name, Vec<Field>>,
 }
 
 /// The definitions that programs are made of.
@@ -65,7 +67,15 @@ impl Programs {
         let handlers = handlers.into_iter().map(|written| written.resolve(conventions, folder, diagnostics));
         let handlers = handlers.map(|handler| (handler.name.value.clone(), handler)).collect();
         let handler_host = Program::handler_host(conventions);
-        Self { programs, handlers, handler_host, message_sets, messages, shelf, dictionary: dictionary.into() }
+        let (dictionary, submittable) = (dictionary.into(), BTreeMap::new());
+        Self { programs, handlers, handler_host, message_sets, messages, shelf, dictionary, submittable }
+    }
+
+    /// Whether a record, a program, a job or a named handler has a sensitive field.
+    pub fn has_secrets(&self) -> bool {
+        let stored = self.dictionary.records.values().flat_map(|record| &record.fields);
+        let params = self.handlers.values().flat_map(|named| &named.params);
+        stored.chain(params).chain(self.submittable.values().flatten()).any(|field| field.sensitive)
     }
 
     pub fn get(&self, name: &str) -> Option<&Program> {

@@ -76,11 +76,21 @@ impl Charset {
 
 /// The text of a document, by its byte order mark, else its declaration, else as UTF-8.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    decode_labelled(bytes, None)
+}
+
+/// As [`decode`], but a known `label` from outside, such as HTTP's `charset`, counts before the declaration.
+pub fn decode_labelled<'b>(bytes: &'b [u8], label: Option<&str>) -> Result<Cow<'b, str>> {
+    let labelled = label.and_then(|label| Charset::named(label).ok());
+    let declared = || declared_encoding(&String::from_utf8_lossy(&bytes[..bytes.len().min(256)]));
     let (encoding, mark) = match (Encoding::for_bom(bytes), bytes) {
         (Some(marked), _) => marked,
         (None, [b'<', 0, ..]) => (UTF_16LE, 0),
         (None, [0, b'<', ..]) => (UTF_16BE, 0),
-        _ => match declared_encoding(&String::from_utf8_lossy(&bytes[..bytes.len().min(256)]))? {
+        _ => match labelled.map_or_else(declared, Ok)? {
+            Charset::Utf16 { big_endian, .. } if labelled.is_some() => {
+                (if big_endian { UTF_16BE } else { UTF_16LE }, 0)
+            }
             Charset::Iso(encoding) if encoding == WINDOWS_1252 => return Ok(encoding_rs::mem::decode_latin1(bytes)),
             Charset::Iso(encoding) | Charset::Other(encoding) => (encoding, 0),
             // A declaration that could be read byte by byte is not in UTF-16, whatever it says.

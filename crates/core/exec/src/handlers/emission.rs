@@ -106,6 +106,14 @@ impl Emission {
         }
     }
 
+    /// Each field that a `submit` hands to its run, with the parameter that gets it; none for the run control.
+    pub fn submitted(&self) -> Vec<(&Spanned<Name>, Option<&Spanned<Name>>)> {
+        let Emitted::Submit(submit) = &self.kind else { return Vec::new() };
+        let params = submit.params.iter().map(|(name, text)| (text, Some(name)));
+        let texts = params.chain(submit.run_control.iter().map(|text| (text, None)));
+        texts.flat_map(|(text, param)| text.fields().map(move |field| (&self.fields[field], param))).collect()
+    }
+
     /// The key that it is written under.
     pub fn key(&self) -> &'static str {
         match self.kind {

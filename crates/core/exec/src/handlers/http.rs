@@ -106,6 +106,20 @@ pub struct FollowUp {
     /// Where the reply has the others. `HTTP_STATUS` and `REPLY` are wanted if `params` has them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub read: Vec<Path>,
+    /// The request held a sensitive value or an `%Env`, which the reply could quote.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sensitive: bool,
+    /// In place of the reply's values, so that the handler cannot run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undecodable: Option<Undecodable>,
+}
+
+/// A reply that is not text in the encoding that it names.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Undecodable {
+    pub reason: String,
+    /// Its start, with `\xNN` for what is not ASCII.
+    pub bytes: String,
 }
 
 impl Emission {
@@ -223,6 +237,8 @@ impl Http {
             handler: name.value.clone(),
             params,
             read: reading.paths().to_vec(),
+            sensitive: false,
+            undecodable: None,
         });
         let request = HttpRequest {
             endpoint: self.endpoint.name.value.clone(),

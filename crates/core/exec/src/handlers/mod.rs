@@ -21,7 +21,7 @@ mod template;
 pub use definition::{ConditionDef, HandlerDef, NamedHandlerDef};
 pub use emission::{Destination, Emission};
 pub use handler::{Action, Argument, Condition, Handler, NamedHandler};
-pub use http::{Endpoint, FollowUp, HTTP_STATUS, HttpRequest, REPLY};
+pub use http::{Endpoint, FollowUp, HTTP_STATUS, HttpRequest, REPLY, Undecodable};
 pub use mail::Letter;
 pub use ports::{HandlerSpec, Handlers, Handling, Outcome};
 pub use reading::{Format, Path, ReadDef, Reading};

@@ -233,9 +233,9 @@ impl Reading {
     fn parse_xml(&self, payload: &str) -> Result<Document> {
         Document::parse(payload).map_err(|error| {
             let place = error.position().map(|at| format!(" at line {} column {}", at.line, at.column));
-            let has_secrets = self.fields.iter().any(|field| field.sensitive);
-            let reason = if has_secrets { "it is not well formed" } else { error.message() };
-            unreadable(format!("the payload is not XML: {reason}{}", place.unwrap_or_default()))
+            let words = |reason| format!("the payload is not XML: {reason}{}", place.as_deref().unwrap_or_default());
+            let error = unreadable(words(error.message())).reducible_to(words("it is not well formed"));
+            if self.fields.iter().any(|field| field.sensitive) { error.without_values() } else { error }
         })
     }
 }
@@ -250,8 +250,9 @@ fn value(field: &Field, text: Option<Cow<str>>) -> Result<Value> {
     match value {
         Ok(Value::Null) if field.required => Err(about(field, "the payload has no value for it, and it is required")),
         Ok(value) => Ok(value),
-        Err(error) if field.sensitive => Err(about(field, &error.without_value())),
-        Err(error) => Err(about(field, &error.to_string())),
+        Err(_) if text.is_some_and(|text| text.contains('\0')) => Err(about(field, "its text has a NUL character")),
+        // Only the sender knows whether it is a secret.
+        Err(error) => Err(about(field, &error.without_value())),
     }
 }
 

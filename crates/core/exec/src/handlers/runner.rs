@@ -106,6 +106,8 @@ impl Entrance {
 impl Runner {
     /// `owner` is the handler's `%RunControl`.
     pub fn new(db: &mut Db, mut code: Code, entrance: Entrance, owner: &str, options: Options) -> Self {
+        code.masks_fields = options.secret_messages;
+        code.has_secrets |= options.secret_messages;
         let (body, mut ledger) = (Body::new(&mut code, entrance), Ledger::default());
         let mut cx = Cx::new(db, code, &mut ledger, options);
         let own_values = [
@@ -143,6 +145,12 @@ impl Runner {
         // As in a loop, writes need not be waited for one by one.
         cx.loops = 1;
         let outcomes = cx.run_states(&self.body, states, deadline)?;
+        // A value that does not fit its field fails before any step could withhold it.
+        let withheld = outcomes.into_iter().map(|outcome| match outcome {
+            Outcome::Failed(error) => Outcome::Failed(cx.without_values_if_secret(error)),
+            other => other,
+        });
+        let outcomes = withheld.collect();
         cx.sync_files()?;
         self.parked = Some(cx.park());
         // The observer has had them, and no run keeps them.

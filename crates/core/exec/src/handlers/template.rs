@@ -205,6 +205,11 @@ impl Templates<'_> {
 pub(super) struct Values<'v>(pub &'v [Spanned<Name>], pub &'v [Value]);
 
 impl Template {
+    /// The places, among the emission's fields, of those that it reads.
+    pub fn fields(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().filter_map(|part| if let Part::Field(field, _) = part { Some(*field) } else { None })
+    }
+
     pub fn seal(&self, Values(names, values): Values) -> Result<Sealed> {
         let (mut pieces, mut text) = (Vec::new(), String::new());
         for part in &self.0 {

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use backshift_definitions::{Diagnostic, Field, Name, Span, Spanned, did_you_mean};
+use backshift_definitions::{Diagnostic, Field, Name, Params, Span, Spanned, did_you_mean};
 use backshift_exec::code::{self, Block, Call, EmitCall, OnError, Op, Resets, Role};
 use backshift_exec::handlers::{
-    Action, Argument, Condition, Emission, Entrance, HTTP_STATUS, Handler, HandlerSpec, NamedHandler, PAYLOAD, REPLY,
-    Reading,
+    Action, Argument, Condition, Destination, Emission, Entrance, HTTP_STATUS, Handler, HandlerSpec, NamedHandler,
+    PAYLOAD, REPLY, Reading,
 };
 use backshift_exec::{Code, bind_field};
 use backshift_sql::meta::{Binding, Place, Scope, System};
@@ -163,11 +163,29 @@ impl<'p> Linker<'p> {
     fn emit(&mut self, site: &mut Site, emission: &std::sync::Arc<Emission>) -> Op {
         let fields: Vec<_> =
             emission.fields.iter().filter_map(|name| bind_field(&site.scope, name, &mut self.diagnostics)).collect();
+        self.check_submitted(&site.scope, emission);
         let follow_up = emission.follow_up().map(|(name, reading)| self.follow_up(site, name, reading));
         let (carried, awaited) = follow_up.and_then(|found| self.diagnostics.take(found)).unwrap_or_default();
         note_system_values(site.code, fields.iter());
         let (id, place, emission) = (site.code.next_script(), site.place.clone(), emission.clone());
         Op::Emit(EmitCall { id, place, emission, fields, carried, awaited, on_error: site.on_error }.into())
+    }
+
+    /// A run shows its run control, and each parameter that is not sensitive.
+    fn check_submitted(&mut self, scope: &Scope, emission: &Emission) {
+        let Destination::Run(run, _) = emission.destination() else { return };
+        let Some(declared) = self.programs.submittable.get(run) else { return };
+        let signature = Params { owner: run, declared, state: &[] };
+        for (field, param) in emission.submitted() {
+            match param {
+                _ if !scope.field(field).is_some_and(|source| source.field.sensitive) => {}
+                Some(param) if signature.is_sensitive(param) || signature.find(param).is_err() => {}
+                Some(param) => _ = self.diagnostics.push(shows_secret(run, param)),
+                None => {
+                    self.diagnostics.error(&field.span, "a run control is shown, so it cannot hold a sensitive field");
+                }
+            }
+        }
     }
 
     /// The parameters that the state gives the handler of a reply, and those that wait for the reply as a whole.
@@ -194,9 +212,7 @@ impl<'p> Linker<'p> {
                 }),
             };
             if is_sensitive && !param.sensitive {
-                let error =
-                    Diagnostic::error(&place(param).span, format!("`{}` is given a sensitive value", param.name));
-                return Err(error.with_help("add `sensitive: true`".to_owned()));
+                return Err(shows_secret(name, &place(param)));
             }
         }
         Ok((carried, awaited))
@@ -230,6 +246,11 @@ fn given(scope: &Scope, callee: &Spanned<Name>, param: &Field) -> Result<Option<
         }
         found => Ok(found.cloned()),
     }
+}
+
+fn shows_secret(callee: &Name, param: &Spanned<Name>) -> Diagnostic {
+    Diagnostic::error(&param.span, format!("`{param}` is given a sensitive value, which `{callee}` would show"))
+        .with_help(format!("give `{param}` `sensitive: true`"))
 }
 
 fn no_such_parameter(callee: &Name, name: &Spanned<Name>, params: &[Field]) -> Diagnostic {
