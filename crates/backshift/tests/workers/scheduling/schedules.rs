@@ -164,8 +164,8 @@ fn due_slots_that_new_times_or_a_pause_leave_behind_are_recorded() {
 }
 
 #[test]
-fn a_payday_moved_to_before_the_deployment_is_missed_and_never_comes_twice() {
-    for (policy, days, skipped) in [("all", "01-04", 0), ("once", "01-04", 0), ("skip", "", 1)] {
+fn a_payday_moved_to_before_the_deployment_is_skipped_once() {
+    for policy in ["all", "once", "skip"] {
         each_database(|db| {
             let payday = "calendar: BANK\nsql: SELECT day FROM holiday\n---
 schedule: PAYDAY\ncron: 0 6 5 * *\ncalendar: BANK\ndays_off: previous\nrun: NOTE";
@@ -174,7 +174,7 @@ schedule: PAYDAY\ncron: 0 6 5 * *\ncalendar: BANK\ndays_off: previous\nrun: NOTE
             office.serve();
             db.execute("INSERT INTO holiday VALUES ('2027-01-05')");
             office.serve_at("01-04T13:00");
-            assert_eq!(outcome(), (days.into(), skipped));
+            assert_eq!(outcome(), (String::new(), 1));
             office.redeploy("main.yaml", "0 6 5", "0 7 5");
             office.serve_at("01-04T14:00");
             db.execute("DELETE FROM holiday");
@@ -183,7 +183,7 @@ schedule: PAYDAY\ncron: 0 6 5 * *\ncalendar: BANK\ndays_off: previous\nrun: NOTE
             office.engine().pause_schedule("PAYDAY", false).unwrap();
             office.redeploy("main.yaml", "0 7 5", "0 8 5");
             office.serve_at("01-05T08:00");
-            assert_eq!(outcome(), (days.into(), skipped));
+            assert_eq!(outcome(), (String::new(), 1));
         });
     }
 }

@@ -143,6 +143,14 @@ impl Turn<'_> {
     fn fire(&self, db: &mut Db, old: &State) -> Result<State> {
         let (schedule, timing) = (self.schedule, &self.schedule.timing);
         let days = schedule.business_days(db)?;
+        // Whatever was in charge then may have done its work, so only an operator can say that it should run.
+        let mut behind = timing.slots(old.passed, &days).take_while(|slot| slot.at <= old.passed.at).peekable();
+        if behind.peek().is_some() && !schedule.is_daemon {
+            return self.update(db, old, |db, state| {
+                state.look_at = Some(self.now);
+                schedule.skip_due(db, state, behind, self.now, "a day off moved it into the past")
+            });
+        }
         let due = schedule.missed.sort(timing.slots(old.passed, &days), self.now);
         let mut passed = due.last().unwrap_or(old.passed);
         let next = timing.next(passed, &days).map(|slot| slot.at);
