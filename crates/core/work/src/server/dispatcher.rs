@@ -34,7 +34,9 @@ const BRIEF: Duration = Duration::from_secs(1);
 pub(super) struct Dispatcher<'a> {
     hub: &'a Arc<Hub>,
     started: Instant,
+    /// Its row says what is true now.
     is_registered: bool,
+    has_row: bool,
     next_round: Instant,
     /// Since when it has not been able to look, and how often it has tried.
     outage: Option<(Instant, u32)>,
@@ -51,7 +53,14 @@ struct Call {
 
 impl<'a> Dispatcher<'a> {
     pub fn new(hub: &'a Arc<Hub>) -> Self {
-        Self { hub, started: Instant::now(), is_registered: false, next_round: Instant::now(), outage: None }
+        Self {
+            hub,
+            started: Instant::now(),
+            is_registered: false,
+            has_row: false,
+            next_round: Instant::now(),
+            outage: None,
+        }
     }
 
     /// Until the server is stopped, or is idle if that was asked for.
@@ -81,7 +90,7 @@ impl<'a> Dispatcher<'a> {
     }
 
     pub fn sign_off(&self, db: &mut Db) {
-        if self.is_registered {
+        if self.has_row {
             // If this fails, the server counts as gone all the same, and another one removes its row.
             _ = db.transaction(|db| presence::forget(db, self.hub.token));
         }
@@ -113,7 +122,7 @@ impl<'a> Dispatcher<'a> {
         // Before it takes any work, or nobody would know to take that back if it froze.
         if !self.is_registered && (!hub.config.until_idle || db.needs_leases() || self.started.elapsed() > BRIEF) {
             presence::register(db, hub.token, &hub.presence())?;
-            self.is_registered = true;
+            (self.is_registered, self.has_row) = (true, true);
         }
         // Whoever has a lease may be dead. A lease that ends after this question leaves its work to the next.
         let leased =
