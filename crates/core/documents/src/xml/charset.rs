@@ -7,7 +7,28 @@ use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_12
 use super::parse::declared_encoding;
 use crate::error::{Error, Result, quoted};
 
-/// `encoding_rs` follows browsers, which take ASCII and some ISO sets to mean Windows code pages. XML does not.
+/// `encoding_rs` follows browsers, which take ASCII and some ISO sets to mean the Windows code pages that extend them.
+#[derive(Debug, Clone, Copy)]
+pub enum Subset {
+    Ascii,
+    /// With its own name.
+    Iso(&'static str),
+}
+
+impl Subset {
+    /// The part of `encoding` that its label, in lower case, really names. Missing if that is all of it.
+    pub fn of(label: &str, encoding: &'static Encoding) -> Option<Self> {
+        match encoding.name() {
+            _ if label.contains("ascii") || label.starts_with("ansi") => Some(Self::Ascii),
+            _ if label.contains("125") || label.contains("874") => None,
+            "windows-1252" => Some(Self::Iso("ISO-8859-1")),
+            "windows-1254" => Some(Self::Iso("ISO-8859-9")),
+            "windows-874" => Some(Self::Iso("ISO-8859-11")),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub(crate) enum Charset {
     #[default]
@@ -30,17 +51,14 @@ impl Charset {
             let help = "use UTF-8, UTF-16, ISO-8859-1, windows-1252 or another encoding that browsers know";
             return Err(Error::new(format!("the encoding {} is not known", quoted(label)), help));
         };
-        let says_windows = lower.contains("125") || lower.contains("874");
-        Ok(if encoding == UTF_8 {
-            Self::Utf8
-        } else if encoding == UTF_16LE || encoding == UTF_16BE {
-            Self::Utf16 { big_endian: encoding == UTF_16BE, marked: !lower.ends_with('e') }
-        } else if lower.contains("ascii") || lower.starts_with("ansi") {
-            Self::Ascii
-        } else if encoding.name().starts_with("windows") && !says_windows {
-            Self::Iso(encoding)
-        } else {
-            Self::Other(encoding)
+        Ok(match Subset::of(&lower, encoding) {
+            Some(Subset::Ascii) => Self::Ascii,
+            Some(Subset::Iso(_)) => Self::Iso(encoding),
+            None if encoding == UTF_8 => Self::Utf8,
+            None if encoding == UTF_16LE || encoding == UTF_16BE => {
+                Self::Utf16 { big_endian: encoding == UTF_16BE, marked: !lower.ends_with('e') }
+            }
+            None => Self::Other(encoding),
         })
     }
 

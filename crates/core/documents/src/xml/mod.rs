@@ -13,7 +13,7 @@ mod parse;
 mod store;
 pub(crate) mod write;
 
-pub use charset::{decode, decode_labelled};
+pub use charset::{Subset, decode, decode_labelled};
 pub use document::{Document, NodeId, NodeKind};
 pub use name::Name;
 

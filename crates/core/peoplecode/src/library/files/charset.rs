@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Read};
 
+use backshift_documents::xml::Subset;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use crate::{Fault, Result, Val};
@@ -10,16 +11,9 @@ use crate::{Fault, Result, Val};
 #[derive(Clone, Copy)]
 pub struct Charset {
     encoding: &'static Encoding,
-    /// `encoding_rs` takes ASCII and some ISO sets for the Windows code pages that extend them.
     subset: Option<Subset>,
     /// A file starts with a byte order mark.
     is_marked: bool,
-}
-
-#[derive(Clone, Copy)]
-enum Subset {
-    Ascii,
-    Iso(&'static str),
 }
 
 impl Charset {
@@ -40,15 +34,7 @@ impl Charset {
         };
         let hint = || "use UTF8, UTF8BOM, ANSI, U, or a name such as ASCII, ISO-8859-1 or Shift_JIS".to_owned();
         let encoding = encoding.ok_or_else(|| Fault::about(name, "is not a known charset").with_hint(hint()))?;
-        let subset = match encoding.name() {
-            _ if label.contains("ascii") || label.starts_with("ansi") => Some(Subset::Ascii),
-            _ if label.contains("125") || label.contains("874") => None,
-            "windows-1252" => Some(Subset::Iso("ISO-8859-1")),
-            "windows-1254" => Some(Subset::Iso("ISO-8859-9")),
-            "windows-874" => Some(Subset::Iso("ISO-8859-11")),
-            _ => None,
-        };
-        Ok(Self { encoding, subset, is_marked: false })
+        Ok(Self { encoding, subset: Subset::of(&label, encoding), is_marked: false })
     }
 
     /// One that [`Charset::named`] knows.
