@@ -47,12 +47,10 @@ pub(crate) struct Postgres {
 
 impl Postgres {
     fn end_with(&mut self, commit: &str) -> Result<()> {
-        self.wire.drain();
-        if let Some(failure) = &self.wire.failure {
-            return Err(failure.clone());
-        }
+        let failure = |wire: &Wire| wire.failure.clone().map_or(Ok(()), Err);
+        failure(&self.wire)?;
         self.in_transaction = false;
-        self.send_script(commit)
+        self.send_script(commit).and_then(|()| failure(&self.wire))
     }
 
     /// Runs a statement that ends the transaction's failed state.
@@ -194,12 +192,15 @@ impl Driver for Postgres {
         Ok(())
     }
 
+    /// It does not wait for a last `RELEASE` or `SET`: if one fails, the server takes `COMMIT` for a rollback.
     fn commit(&mut self) -> Result<()> {
+        self.wire.drain_statements();
         self.end_with("COMMIT")
     }
 
     /// In one round trip. If the commit fails, the server does not begin.
     fn commit_and_begin(&mut self) -> Result<Result<()>> {
+        self.wire.drain();
         self.end_with(&format!("COMMIT; {}", self.beginning()))?;
         self.in_transaction = true;
         Ok(Ok(()))

@@ -25,8 +25,16 @@ const MAX_NOTIFICATIONS: usize = 1024;
 
 struct InFlight {
     outcome: Pin<Box<dyn Future<Output = Outcome>>>,
-    /// Whether the caller asks for the reply.
-    reported: bool,
+    sort: Sort,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sort {
+    /// The caller asks for its reply.
+    Reported,
+    Unreported,
+    /// It has no parameters, so only the server can fail it.
+    Control,
 }
 
 pub(super) struct Wire {
@@ -94,7 +102,7 @@ impl Wire {
 
     pub fn send(&mut self, statement: &Statement, parameters: &[Value], reported: bool) {
         let (client, statement, parameters) = (self.client.clone(), statement.clone(), parameters.to_vec());
-        self.launch(reported, async move {
+        self.launch(if reported { Sort::Reported } else { Sort::Unreported }, async move {
             Ok(client.execute_raw(&statement, parameters.into_iter().map(Parameter)).await?)
         });
     }
@@ -102,15 +110,15 @@ impl Wire {
     /// For SQL whose failure shows in what follows it.
     pub fn send_control(&mut self, sql: impl AsRef<str> + 'static) {
         let client = self.client.clone();
-        self.launch(false, async move { Ok(client.batch_execute(sql.as_ref()).await.map(|()| 0)?) });
+        self.launch(Sort::Control, async move { Ok(client.batch_execute(sql.as_ref()).await.map(|()| 0)?) });
     }
 
-    fn launch(&mut self, reported: bool, request: impl Future<Output = Outcome> + 'static) {
+    fn launch(&mut self, sort: Sort, request: impl Future<Output = Outcome> + 'static) {
         let mut outcome: Pin<Box<dyn Future<Output = Outcome>>> = Box::pin(request);
         if let Some(early) = outcome.as_mut().now_or_never() {
             outcome = Box::pin(std::future::ready(early));
         }
-        self.in_flight.push_back(InFlight { outcome, reported });
+        self.in_flight.push_back(InFlight { outcome, sort });
     }
 
     /// The payloads of the notifications that have come, or else of the first to come within `limit`.
@@ -137,6 +145,11 @@ impl Wire {
         while self.land() {}
     }
 
+    /// Waits for all but the control statements at the end.
+    pub fn drain_statements(&mut self) {
+        while self.in_flight.iter().any(|request| request.sort != Sort::Control) && self.land() {}
+    }
+
     /// Forgets what was sent. Its effects are about to be rolled back.
     pub fn discard(&mut self) {
         self.drain();
@@ -145,10 +158,10 @@ impl Wire {
 
     /// Waits for the oldest request, if there is one.
     fn land(&mut self) -> bool {
-        let Some(InFlight { outcome, reported }) = self.in_flight.pop_front() else { return false };
+        let Some(InFlight { outcome, sort }) = self.in_flight.pop_front() else { return false };
         let started = Instant::now();
         let result = self.reactor.0.block_on(outcome).map_err(|error| self.failed(error));
-        if reported {
+        if sort == Sort::Reported {
             self.replies.push_back(Reply { result, waited: started.elapsed() });
         }
         true

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::operate::{SHOWN_STATE, State};
-use super::sql::{by_index, is_postgres, moment, now, number};
+use super::sql::{by_index, is_postgres, moment, now, number, prefer_indexes};
 
 /// A channel that has work for a worker, now or later.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -75,10 +75,13 @@ pub fn under_lease(db: &mut Db) -> Result<Vec<String>> {
 /// Reads by index, with no write lock.
 pub fn probe(db: &mut Db, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
     let ask = |db: &mut Db| Ok(db.query(sql, parameters)?);
-    match is_postgres(db) && !db.in_transaction() {
-        true => db.transaction(|db| by_index(db, ask)),
-        false => by_index(db, ask),
+    if !is_postgres(db) || db.in_transaction() {
+        return by_index(db, ask);
     }
+    db.begin_ahead()?;
+    prefer_indexes(db, true);
+    // The first error is the one to report.
+    ask(db).and_then(|rows| Ok(db.commit().map(|()| rows)?)).inspect_err(|_| _ = db.rollback())
 }
 
 pub(super) fn due_on(db: &mut Db, channel: i64) -> Result<Option<Due>> {

@@ -196,3 +196,18 @@ fn parking_is_announced_but_not_the_parking_of_the_alarm() {
         assert_eq!((&heard[0]["channel"], &heard[0]["id"], heard.len()), (&Q.into(), &1.into(), 1));
     });
 }
+
+#[test]
+fn a_commit_behind_a_failing_release_fails_and_keeps_nothing() {
+    on_postgres(Channel::new(Q), |rig| {
+        rig.db.begin().unwrap();
+        rig.db.execute("INSERT INTO done (payload) VALUES ('lost')", &[]).unwrap();
+        rig.db.release().unwrap();
+        let error = rig.db.commit().unwrap_err();
+        assert!(error.message.contains("savepoint"), "{error}");
+        rig.db.rollback().unwrap();
+        rig.send_numbers(1);
+        rig.drain();
+        assert_eq!(rig.done(), ["0"]);
+    });
+}
