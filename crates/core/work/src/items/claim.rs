@@ -56,6 +56,10 @@ pub(super) struct Choice {
     pub set_aside: usize,
     pub setbacks: Vec<Setback>,
     pub busy_keys: Vec<Arc<str>>,
+    /// The first item that the search did not find, and that stands in the way of one that it did.
+    pub missed: Option<Position>,
+    /// How many items like these have as many keys as one transaction may lock. A search for more locks rows in vain.
+    pub most_useful: Option<usize>,
 }
 
 /// A channel in one database. Its methods need a transaction.
@@ -120,13 +124,19 @@ impl Source<'_> {
             distinct.extend(item.ordering_key.as_deref());
             distinct.len() <= most_keys
         });
-        let turns = keys::turns(db, self.id, &within.map(|(item, _)| item).collect::<Vec<_>>())?;
+        let within: Vec<_> = within.map(|(item, _)| item).collect();
+        choice.most_useful = within.len().saturating_mul(most_keys).checked_div(distinct.len().min(most_keys));
+        let turns = keys::turns(db, self.id, &within)?;
 
         let (mut behind, mut limit, mut bytes) = (Vec::new(), limit, 0);
         for ((item, details), turn) in found.into_iter().zip(turns) {
             match turn {
                 Turn::Behind => behind.push(item.id),
                 Turn::Busy => choice.busy_keys.extend(item.ordering_key),
+                Turn::Missed(first) => {
+                    choice.missed = choice.missed.into_iter().chain([first]).min();
+                    choice.busy_keys.extend(item.ordering_key);
+                }
                 Turn::Now => {
                     // Neither bound ever loosens, so no item is chosen after one that was left.
                     (limit, bytes) = (limit.min(crashes::largest_batch(details.marks)), bytes + details.bytes);

@@ -10,11 +10,11 @@ use jiff::Timestamp;
 
 use super::claim::{Choice, FRONT, Search, Source};
 use super::crashes::{self, ALONE, Trial};
-use super::pace::{LARGEST_BATCH, Pace, Team};
+use super::pace::{LARGEST_BATCH, Pace};
 use super::registry::Stored;
 use super::seats::Seat;
 use super::sql::{is_postgres, micros, moment, now, prefer_indexes};
-use super::{Channel, Consumer, Courier, Setback, figures, lease, turn};
+use super::{Channel, Consumer, Courier, Setback, Team, figures, lease, turn};
 
 /// When to ask again for ready items that someone else has.
 const ASK_AGAIN: Duration = Duration::from_millis(100);
@@ -142,14 +142,14 @@ impl Worker {
         source: &Source,
         admit: impl Fn(&mut Db) -> Result<usize>,
     ) -> Result<(Choice, usize)> {
-        let (after, mut busy_keys) = (self.pace.start(), Vec::<Arc<str>>::new());
+        let (mut after, mut busy_keys) = (self.pace.start(), Vec::<Arc<str>>::new());
         let (mut most_marks, mut yields_to_waiting) = (crashes::most_marks(self.born.elapsed()), after == FRONT);
         let mut allowed = admit(db)?;
         for _ in 0..SEARCHES {
             if allowed == 0 {
                 break;
             }
-            let (limit, started) = (self.pace.size.min(source.channel.batch.unwrap_or(usize::MAX)), Instant::now());
+            let (limit, started) = (self.pace.wanted().min(source.channel.batch.unwrap_or(usize::MAX)), Instant::now());
             let search =
                 Search { after, limit, most_marks, yields_to_waiting, busy_keys: &busy_keys, correlation_id: None };
             let found = source.search(db, &search)?;
@@ -166,16 +166,24 @@ impl Worker {
                 }
             } else {
                 let mut choice = source.choose(db, found, allowed)?;
+                self.pace.most_useful = choice.most_useful;
                 if choice.details.first().is_some_and(|details| details.marks > ALONE) {
                     self.trial = Trial::begin();
                     if self.trial.is_none() {
                         (choice.items, choice.details, most_marks) = (Vec::new(), Vec::new(), ALONE);
                     }
                 }
+                let skipped = choice.missed.filter(|missed| *missed <= after).map(|(priority, id)| (priority, id - 1));
+                if let Some(position) = skipped.or(choice.items.last().map(|last| (last.priority, last.id))) {
+                    self.pace.passed(position);
+                }
                 if !choice.items.is_empty() || choice.set_aside > 0 {
                     return Ok((choice, count));
                 }
-                busy_keys.append(&mut choice.busy_keys);
+                match skipped {
+                    Some(position) => after = position,
+                    None => busy_keys.append(&mut choice.busy_keys),
+                }
                 busy_keys.sort();
                 busy_keys.dedup();
             }
@@ -193,7 +201,7 @@ impl Worker {
         let soon = |db: &Db, wait| moment(now(db) + micros(wait));
         if step.more {
             self.pace.adapt(found, choice.set_aside, Duration::ZERO);
-        } else if let Some(rest) = self.pace.rest() {
+        } else if let Some(rest) = self.pace.left_unseen() {
             (step.next_due, step.is_pending) = (Some(soon(db, rest)), true);
         } else {
             let due = figures::due_on(db, source.id)?;

@@ -4,7 +4,7 @@
 //! key's next. So a held item always has an earlier one whose end will release it. The lock also keeps an item
 //! that commits late, with a lower id, from running beside a later one.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use backshift_db::{Db, Row};
@@ -12,6 +12,8 @@ use backshift_exec::Result;
 use backshift_value::Value;
 
 use super::Item;
+use super::claim::Position;
+use super::shelves::IS_HELD;
 use super::sql::{STATE, id_among, is_postgres, number, over_rows};
 
 /// Each takes a place in PostgreSQL's lock table, which all sessions share.
@@ -22,6 +24,8 @@ pub(super) enum Turn {
     Now,
     /// An earlier item of its key is not in this batch.
     Behind,
+    /// Nor is this one, though it is ready and comes first in a search. It will soon be taken, so a hold would be wasted.
+    Missed(Position),
     /// Another worker has its key.
     Busy,
 }
@@ -49,35 +53,77 @@ fn try_lock(db: &mut Db, channel: i64, keys: &HashSet<&Arc<str>>) -> Result<Hash
     Ok(busy.iter().map(|row| row[0].to_string()).collect())
 }
 
+/// One of the first items of a key.
+#[derive(Clone)]
+struct First {
+    position: Position,
+    is_ready: bool,
+    is_held: bool,
+}
+
+/// The first items of each key, in order. A key is given once for each that is wanted, with an id to stop at.
+fn firsts<'a>(
+    db: &mut Db,
+    channel: i64,
+    wanted: impl Iterator<Item = (&'a Arc<str>, i64)>,
+) -> Result<HashMap<&'a str, VecDeque<First>>> {
+    let mut asked = BTreeMap::<_, (i64, i64)>::new();
+    for (key, id) in wanted {
+        let (count, last) = asked.entry(key).or_default();
+        (*count, *last) = (*count + 1, id.max(*last));
+    }
+    // PostgreSQL checks a whole page of the index before it heeds a limit, but stops at a bound.
+    let line = |[place, home, name, count, last]: [&str; 5]| {
+        format!(
+            "SELECT {place}, id, priority, state = 'ready', state = 'held' FROM backshift_items
+            WHERE channel = {home} AND ordering_key = {name} AND id + 0 <= {last} ORDER BY id + 0 LIMIT {count}"
+        )
+    };
+    let sql = match is_postgres(db) {
+        true => {
+            let line = line(["r.place", "r.home", "r.name", "r.count", "r.last"]);
+            format!("SELECT line.* FROM {{rows}}, LATERAL ({line}) AS line")
+        }
+        false => line(["$1", "$2", "$3", "$4", "$5"]),
+    };
+    let rows = asked.iter().zip(0_i64..).map(|((key, (count, last)), place)| {
+        vec![place.into(), channel.into(), Value::Text(Arc::clone(key)), (*count).into(), (*last).into()]
+    });
+    let columns = ["place bigint", "home bigint", "name text", "count bigint", "last bigint"];
+    let mut found = over_rows(db, &sql, &columns, &rows.collect::<Vec<_>>())?;
+    found.sort_by_key(|row| (number(&row[0]), number(&row[1])));
+    let mut lines = vec![VecDeque::new(); asked.len()];
+    for row in &found {
+        let (position, is_ready, is_held) = ((number(&row[2]), number(&row[1])), row[3].is_true(), row[4].is_true());
+        lines[number(&row[0]) as usize].push_back(First { position, is_ready, is_held });
+    }
+    Ok(asked.into_keys().map(|key| &**key).zip(lines).collect())
+}
+
 /// Says for each item whether it may run, given that those before it in the list run first.
 pub(super) fn turns(db: &mut Db, channel: i64, items: &[&Item]) -> Result<Vec<Turn>> {
-    let keys: HashSet<_> = items.iter().filter_map(|item| item.ordering_key.as_ref()).collect();
-    if keys.is_empty() {
+    let keyed = || items.iter().filter_map(|item| Some((item.ordering_key.as_ref()?, item.id)));
+    if keyed().next().is_none() {
         return Ok(vec![Turn::Now; items.len()]);
     }
-    let busy = try_lock(db, channel, &keys)?;
+    let busy = try_lock(db, channel, &keyed().map(|(key, _)| key).collect())?;
     // These statements come after the locks, and so see all that the keys' last holders did.
-    let asked = items.iter().filter_map(|item| {
-        let key = item.ordering_key.as_ref().filter(|key| !busy.contains(&***key))?;
-        Some(vec![item.id.into(), channel.into(), Value::Text(key.clone())])
-    });
-    let sql = "SELECT r.item, (SELECT id FROM backshift_items WHERE channel = r.home AND ordering_key = r.name
-        AND id + 0 < r.item ORDER BY id + 0 DESC LIMIT 1) FROM {rows}";
-    let found = over_rows(db, sql, &["item bigint", "home bigint", "name text"], &asked.collect::<Vec<_>>())?;
-    let earlier: HashMap<_, _> = found.iter().filter_map(|row| Some((number(&row[0]), row[1].as_int()?))).collect();
+    let mut lines = firsts(db, channel, keyed().filter(|(key, _)| !busy.contains(&***key)))?;
     let sql = "SELECT ordering_key FROM backshift_items WHERE channel = $1 AND lease IS NOT NULL";
     let leased = db.query(sql, &[channel.into()])?;
     let leased: HashSet<_> = leased.iter().filter_map(|row| row[0].as_str()).collect();
 
-    let mut running = HashSet::new();
-    let turn = |item: &&Item| match (item.ordering_key.as_deref(), earlier.get(&item.id)) {
-        (None, _) => Turn::Now,
-        (Some(key), _) if busy.contains(key) => Turn::Busy,
-        (Some(_), Some(earlier)) if !running.contains(earlier) => Turn::Behind,
-        (Some(key), _) if leased.contains(key) => Turn::Busy,
-        (Some(_), _) => {
-            running.insert(item.id);
-            Turn::Now
+    let turn = |item: &&Item| {
+        let Some(key) = item.ordering_key.as_deref() else { return Turn::Now };
+        let Some(line) = lines.get_mut(key) else { return Turn::Busy };
+        match line.front().filter(|first| first.position.1 < item.id) {
+            Some(first) if first.is_ready && first.position.0 <= item.priority => Turn::Missed(first.position),
+            Some(_) => Turn::Behind,
+            None if leased.contains(key) => Turn::Busy,
+            None => {
+                line.pop_front();
+                Turn::Now
+            }
         }
     };
     Ok(items.iter().map(turn).collect())
@@ -85,35 +131,30 @@ pub(super) fn turns(db: &mut Db, channel: i64, items: &[&Item]) -> Result<Vec<Tu
 
 /// Takes items out of the claims' way, however many pile up behind one that has failed.
 pub(super) fn hold(db: &mut Db, ids: &[i64]) -> Result<()> {
-    if !ids.is_empty() {
-        let (among, ids) = id_among(db, ids.iter().copied());
-        db.execute(&format!("UPDATE backshift_items SET state = 'held' WHERE {among}"), &[ids])?;
-    }
-    Ok(())
+    change_state(db, ids, ["ready", "held"])
 }
 
 /// Takes a key for each item that has been removed. Twice as many are released, so that a key's batches can grow.
 pub(super) fn release<'a>(db: &mut Db, channel: i64, removed: impl IntoIterator<Item = &'a Arc<str>>) -> Result<()> {
-    let mut counts = BTreeMap::<_, i64>::new();
-    removed.into_iter().for_each(|key| *counts.entry(key).or_default() += 2);
-    let next = |limit: &str| {
-        format!(
-            "SELECT id FROM backshift_items WHERE channel = r.home AND ordering_key = r.name
-            ORDER BY id + 0 LIMIT {limit}"
-        )
-    };
-    let ready = |among: &str| format!("UPDATE backshift_items SET state = 'ready' WHERE {among} AND {STATE} = 'held'");
-    let row = |(key, count): (&Arc<str>, i64)| vec![channel.into(), Value::Text(key.clone()), count.into()];
-    let rows: Vec<_> = counts.into_iter().map(row).collect();
-    if is_postgres(db) {
-        let among = format!("id = ANY(ARRAY(SELECT id FROM {{rows}}, LATERAL ({}) AS next))", next("r.count"));
-        return over_rows(db, &ready(&among), &["home bigint", "name text", "count bigint"], &rows).map(drop);
+    let mut wanted = removed.into_iter().flat_map(|key| [(key, i64::MAX); 2]).peekable();
+    // One search for the channel usually saves one for each key.
+    let any_held =
+        format!("SELECT 1 FROM backshift_items WHERE channel = $1 AND {IS_HELD} ORDER BY enqueued_at LIMIT 1");
+    if wanted.peek().is_none() || db.query(&any_held, &[channel.into()])?.is_empty() {
+        return Ok(());
     }
-    // As a subquery, it would make a temporary table for each key.
-    let found = over_rows(db, &next("$3").replace("r.home", "$1").replace("r.name", "$2"), &[], &rows)?;
-    if !found.is_empty() {
-        let (among, ids) = id_among(db, found.iter().map(|row| number(&row[0])));
-        db.execute(&ready(among), &[ids])?;
+    let firsts = firsts(db, channel, wanted)?.into_values().flatten();
+    change_state(
+        db,
+        &Vec::from_iter(firsts.filter(|first| first.is_held).map(|first| first.position.1)),
+        ["held", "ready"],
+    )
+}
+
+fn change_state(db: &mut Db, ids: &[i64], [from, to]: [&str; 2]) -> Result<()> {
+    if !ids.is_empty() {
+        let (among, ids) = id_among(db, ids.iter().copied());
+        db.execute(&format!("UPDATE backshift_items SET state = '{to}' WHERE {among} AND {STATE} = '{from}'"), &[ids])?;
     }
     Ok(())
 }

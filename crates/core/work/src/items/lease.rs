@@ -35,7 +35,9 @@ pub(super) fn deliver(
     let admit = |db: &mut Db| Ok(if source.has_room_for_lease(db)? { source.allowance(db)?.min(most) } else { 0 });
     let (choice, found) = worker.claim(db, source, admit)?;
     let items = &choice.items[..];
-    let Some(last) = items.last() else { return worker.pause(db, source, choice, found) };
+    if items.is_empty() {
+        return worker.pause(db, source, choice, found);
+    }
     let ids = items.iter().map(|item| item.id).collect();
     let lease = Lease { ids, token: Token::random()?, length: source.channel.lease };
     let (among, ids) = id_among(db, lease.ids.iter().copied());
@@ -47,7 +49,6 @@ pub(super) fn deliver(
     db.execute(&sql, &[ids, lease.token.0.into(), (now(db) + micros(lease.length)).into(), fewest_marks.into()])?;
     source.spend(db, items.len())?;
     db.commit()?;
-    worker.pace.passed((last.priority, last.id));
     worker.pace.adapt(found, items.len() + choice.set_aside, Duration::ZERO);
 
     let mut round = lease.renewing(db, || courier.deliver_all(items));

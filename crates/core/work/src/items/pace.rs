@@ -1,56 +1,51 @@
 //! How much a worker claims at once, and where it starts to look.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use super::Team;
 use super::claim::{FRONT, Position};
-use super::deadlocks::Deadlocks;
 
 /// A consumer should answer for what it has done after about this long.
 pub const BATCH_TIME: Duration = Duration::from_millis(250);
 pub(super) const LARGEST_BATCH: usize = 1000;
 
 /// What finding one live item may take.
-const TIME_PER_ITEM: Duration = Duration::from_micros(10);
-/// A search that takes this much longer has waded through dead rows.
-const WASTE: Duration = Duration::from_millis(3);
+const TIME_PER_ITEM: Duration = Duration::from_micros(3);
+/// A search that takes this much longer than the quickest has waded through dead rows.
+const WASTE: Duration = Duration::from_micros(500);
 /// A worker spends a tenth of its time on that, at most.
 const REST_FACTOR: u32 = 10;
 const LONGEST_REST: Duration = Duration::from_secs(5);
-
-/// What the threads of one server know together about a channel.
-#[derive(Clone, Default)]
-pub struct Team(Arc<Mutex<Shared>>);
-
-#[derive(Default)]
-pub(super) struct Shared {
-    /// Of the item that was claimed last.
-    position: Option<Position>,
-    pub deadlocks: Deadlocks,
-}
-
-impl Team {
-    pub(super) fn shared(&self) -> MutexGuard<'_, Shared> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
 
 pub(super) struct Pace {
     /// It starts at one, so that a slow handler's items are left for other workers.
     pub size: usize,
     /// Quick until the first batch that was too large.
     growth: usize,
+    /// As the ordering keys of the last search allow.
+    pub most_useful: Option<usize>,
     /// How many items this worker has been through.
     pub seen: usize,
     pub team: Team,
-    /// Other workers' batches are in the index, and an old snapshot keeps finished items there. Until this time,
-    /// searches go on from the team's position instead of passing them again. The next one from the front finds whatever has turned up behind it.
+    /// Of the searches from the front. It is little more than the round trip.
+    quickest: Duration,
+    /// Other workers' batches are in the index, and so are finished items until it is vacuumed. Until this time,
+    /// searches go on from the team's position instead of passing them again. The next one from the front finds
+    /// whatever has turned up behind it.
     rests_until: Option<Instant>,
+    /// The last claim did not start from the front.
+    has_skipped: bool,
 }
 
 impl Pace {
     pub fn new(team: Team) -> Self {
-        Self { size: 1, growth: 24, seen: 0, team, rests_until: None }
+        let (most_useful, quickest) = (None, Duration::MAX);
+        Self { size: 1, growth: 24, most_useful, seen: 0, team, quickest, rests_until: None, has_skipped: false }
+    }
+
+    /// How many items to search for.
+    pub fn wanted(&self) -> usize {
+        self.size.min(self.most_useful.unwrap_or(usize::MAX))
     }
 
     /// How long until a search starts from the front again.
@@ -58,12 +53,20 @@ impl Pace {
         self.rests_until?.checked_duration_since(Instant::now())
     }
 
-    pub fn start(&self) -> Position {
-        if self.rest().is_some() { self.team.shared().position.unwrap_or(FRONT) } else { FRONT }
+    /// If the last claim may have missed items, how long until one will find them.
+    pub fn left_unseen(&self) -> Option<Duration> {
+        self.has_skipped.then(|| self.rest().unwrap_or_default())
+    }
+
+    pub fn start(&mut self) -> Position {
+        let start = self.rest().and_then(|_| self.team.shared().position).unwrap_or(FRONT);
+        self.has_skipped = start != FRONT;
+        start
     }
 
     pub fn searched_from_front(&mut self, took: Duration, found: usize) {
-        let wasted = took.saturating_sub(TIME_PER_ITEM * found as u32);
+        self.quickest = self.quickest.min(took);
+        let wasted = took.saturating_sub(self.quickest + TIME_PER_ITEM * found as u32);
         // A worker that has done little was more likely held up by something else.
         let is_wading = wasted > WASTE && self.seen >= 2 * LARGEST_BATCH;
         self.rests_until = is_wading.then(|| Instant::now() + (wasted * REST_FACTOR).min(LONGEST_REST));
@@ -108,8 +111,11 @@ mod tests {
         let mut pace = Pace { seen: 10_000, ..Pace::new(Team::default()) };
         Pace::new(pace.team.clone()).passed((1, 7));
         pace.searched_from_front(Duration::from_millis(5), 1000);
+        pace.searched_from_front(Duration::from_millis(8), 1000);
         assert_eq!(pace.start(), FRONT);
-        pace.searched_from_front(Duration::from_secs(1), 1000);
+        pace.searched_from_front(Duration::from_secs(1), 0);
+        assert_eq!(pace.left_unseen(), None, "a slow search that finds nothing has still seen all");
         assert_eq!(pace.start(), (1, 7));
+        assert!(pace.left_unseen().is_some());
     }
 }

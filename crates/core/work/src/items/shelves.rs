@@ -19,6 +19,8 @@ pub const SHELF_INDEXES: &str = "
     CREATE INDEX backshift_items_waiting ON backshift_items (channel, due_at, id) WHERE state = 'waiting';
     CREATE INDEX backshift_items_aside ON backshift_items (channel, state, enqueued_at, id)
         WHERE substr(state, 1, 1) < 'r';";
+/// Spelt so that the second index serves it.
+pub(super) const IS_HELD: &str = "substr(state, 1, 1) < 'r' AND state = 'held'";
 
 /// A finer [`State`], which tells why an item waits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -110,12 +112,7 @@ const SHELVES: [Shelf; 5] = {
             rank: "due_at",
             phases: &[Retrying, Delivering, Delayed, Ready, Expired],
         },
-        Shelf {
-            index: "aside",
-            condition: "substr(state, 1, 1) < 'r' AND state = 'held'",
-            rank: "enqueued_at",
-            phases: &[Held, Expired],
-        },
+        Shelf { index: "aside", condition: IS_HELD, rank: "enqueued_at", phases: &[Held, Expired] },
     ]
 };
 

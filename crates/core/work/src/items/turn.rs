@@ -29,7 +29,6 @@ pub(super) fn take(
     if choice.items.is_empty() {
         return worker.pause(db, source, choice, found);
     }
-    choice.items.last().into_iter().for_each(|item| worker.pace.passed((item.priority, item.id)));
     // A rate's allowance is spent in the marks' transaction, so that no handler runs with the channel's row locked.
     let is_suspicious = worker.is_new(source.channel) && !source.channel.is_blameless;
     let is_careful =

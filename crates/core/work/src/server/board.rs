@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use super::crowd::Crowd;
+
 const FIRST_REST: Duration = Duration::from_millis(50);
 const LONGEST_REST: Duration = Duration::from_secs(1);
-/// Threads that find no free ordering key search for a twentieth of the time, at most.
-const CROWDED_FACTOR: u32 = 20;
 
 /// Each kind of work has threads of its own, so a long run or a slow endpoint holds up no queue.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,8 +53,7 @@ struct Post {
     had_work: bool,
     threads: usize,
     most_threads: usize,
-    /// No more threads than these find work, until that time.
-    crowded: Option<(usize, Instant)>,
+    crowd: Option<Crowd>,
     last_turn: u64,
     /// In a row.
     troubles: u32,
@@ -67,7 +66,7 @@ impl Post {
     }
 
     fn has_room(&self, now: Instant) -> bool {
-        self.threads < self.most_threads && self.crowded.is_none_or(|(enough, end)| self.threads < enough || end <= now)
+        self.threads < self.most_threads && self.crowd.is_none_or(|crowd| self.threads < crowd.most_threads(now))
     }
 }
 
@@ -92,7 +91,7 @@ impl Board {
             had_work: false,
             threads: 0,
             most_threads: usize::MAX,
-            crowded: None,
+            crowd: None,
             last_turn: 0,
             troubles: 0,
             rests_until: None,
@@ -143,7 +142,7 @@ impl Board {
         let post = &mut self.posts[post];
         post.threads -= 1;
         if let Found::Crowded(took) = found {
-            post.crowded = Some((post.threads.max(1), now + (took * CROWDED_FACTOR).min(LONGEST_REST)));
+            post.crowd = Some(Crowd::new(post.threads, took, now));
         }
         post.has_plenty = found == Found::Plenty || (found == Found::Some && post.had_work);
         post.had_work = matches!(found, Found::Some | Found::Plenty);

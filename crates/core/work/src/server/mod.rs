@@ -5,6 +5,7 @@
 
 pub mod activity;
 mod board;
+mod crowd;
 mod dispatcher;
 pub mod history;
 mod hub;

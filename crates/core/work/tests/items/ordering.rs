@@ -44,6 +44,21 @@ fn a_key_outranks_priority_and_waits_for_a_delay() {
 }
 
 #[test]
+fn an_item_is_not_held_behind_one_that_is_only_locked() {
+    on_postgres(Channel::new(Q), |rig| {
+        let mut drain = rig.warm_drain();
+        rig.send([keyed("a1", "a"), keyed("a2", "a"), keyed("b1", "b")]);
+        let mut other = rig.test.session();
+        other.execute("BEGIN; SELECT 1 FROM backshift_items WHERE payload = 'a1' FOR UPDATE");
+        while drain.step(&mut rig.db, &mut record(), &GO_ON).unwrap().more {}
+        assert_eq!(rig.left(), ["a1 ready", "a2 ready"]);
+        other.execute("COMMIT");
+        rig.drain();
+        assert_eq!(rig.done(), ["b1", "a1", "a2"]);
+    });
+}
+
+#[test]
 fn a_lower_id_that_commits_late_never_runs_beside_its_key() {
     on_postgres(Channel::new(Q), |rig| {
         let mut late = rig.test.session();
@@ -146,4 +161,21 @@ fn keys_keep_their_order_whatever_happens() {
     for seed in 0..3 {
         each_rig(tireless(), |rig| assert_keys_keep_their_order(rig, rig.test.url(), seed));
     }
+}
+
+#[test]
+fn a_channel_whose_searches_have_become_slow_still_turns_idle() {
+    on_postgres(Channel::new(Q), |rig| {
+        rig.send_numbers(2500);
+        let mut drain = Drain::new(Channel::new(Q));
+        while drain.step(&mut rig.db, &mut record(), &GO_ON).unwrap().more {}
+        // Each search reads the clock.
+        let clock = || {
+            std::thread::sleep(Duration::from_millis(10));
+            Timestamp::now()
+        };
+        rig.db.configure(&Settings { clock: Some(Arc::new(clock)), ..Settings::default() }).unwrap();
+        assert!((0..200).any(|_| !drain.step(&mut rig.db, &mut record(), &GO_ON).unwrap().is_pending));
+        rig.assert_done_once(2500);
+    });
 }
