@@ -54,8 +54,7 @@ impl Consumer for Routed<'_> {
                 let mut keys = HashSet::new();
                 let shares_keys =
                     !items.iter().filter_map(|item| item.ordering_key.as_deref()).all(|key| keys.insert(key));
-                let run = if shares_keys { Handlings::run_to_failure } else { Handlings::run };
-                Ok(run(handlings, db, recipient, items, deadline)?.into_iter().map(Into::into).collect())
+                Ok(handlings.run(db, recipient, items, (deadline, shares_keys))?.into_iter().map(Into::into).collect())
             }
             Route::Subscribers(queue, subscribers) => {
                 let checked = items.iter().map(|item| queue.reading.validate(&item.payload).map(|()| item));

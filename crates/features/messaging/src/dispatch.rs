@@ -192,7 +192,7 @@ impl<'h> Handlings<'h> {
         if waits_in_channel(subscription) || !self.can_run(recipient) || is_behind(db, subscription, items)? {
             return leave_to(db, &[subscription], items).map(|()| vec![None; items.len()]);
         }
-        let answers = self.run(db, recipient, items, deadline)?;
+        let answers = self.run(db, recipient, items, (deadline, false))?;
         for (item, answer) in items.iter().zip(&answers) {
             if let Answer::Failed(error) | Answer::Malformed(error) = answer {
                 items::forward_failed(db, &recipient.channel, copy(item), &answer.clone().into())?;

@@ -74,40 +74,31 @@ impl<'h> Handlings<'h> {
         *self.runnable.entry(&recipient.channel.name).or_insert_with(|| self.host.can_run(&recipient.spec))
     }
 
-    /// Past the deadline it answers only for the first items, at least one.
+    /// Past the deadline it answers only for the first items, at least one. If it `halts`, which needs a recipient
+    /// that has only a handler, it answers for no item after one that is not done.
     pub fn run(
         &mut self,
         db: &mut Db,
         recipient: &'h Recipient,
         items: &[Item],
-        deadline: Option<Instant>,
+        (deadline, halts): (Option<Instant>, bool),
     ) -> Result<Vec<Answer>> {
+        let has_failed = |answer: &Answer| halts && matches!(answer, Answer::Failed(_) | Answer::Malformed(_));
         let mut answers = Vec::with_capacity(items.len());
         for alike in items.chunk_by(|one, other| one.depth == other.depth) {
-            let wanted = answers.len() + alike.len();
-            self.run_alike(db, recipient, alike, (deadline, false), &mut answers)?;
-            if answers.len() < wanted || is_past(deadline) {
+            let before = answers.len();
+            self.run_alike(db, recipient, alike, (deadline, halts), &mut answers)?;
+            if let Some(failed) = answers[before..].iter().position(has_failed) {
+                answers.truncate(before + failed + 1);
+                break;
+            }
+            if answers.len() < before + alike.len() || is_past(deadline) {
                 break;
             }
         }
         if let Some(queue) = &recipient.passes_to {
             pass_on(db, queue, items, &mut answers)?;
         }
-        Ok(answers)
-    }
-
-    /// The same, but it answers for no item after one that is not done. The recipient has only a handler.
-    pub fn run_to_failure(
-        &mut self,
-        db: &mut Db,
-        recipient: &'h Recipient,
-        items: &[Item],
-        deadline: Option<Instant>,
-    ) -> Result<Vec<Answer>> {
-        let (alike, mut answers) = (items.chunk_by(|one, other| one.depth == other.depth).next(), Vec::new());
-        self.run_alike(db, recipient, alike.unwrap_or_default(), (deadline, true), &mut answers)?;
-        let failed = answers.iter().position(|answer| matches!(answer, Answer::Failed(_) | Answer::Malformed(_)));
-        answers.truncate(failed.map_or(usize::MAX, |failed| failed + 1));
         Ok(answers)
     }
 

@@ -68,9 +68,7 @@ impl Planning<'_, '_> {
         // A row that is locked and then left alone must not hold up other sessions for long.
         let (may_lock, outer) = (!branches || self.commits_often || whole.locks, self.separation.clone());
         for (key, apart) in self.keys(&whole) {
-            let Some(locks) = self.locks(&whole, &apart)?.filter(|locks| may_lock || locks.is_empty()) else {
-                continue;
-            };
+            let Some(locks) = self.locks(&whole, &apart, may_lock)? else { continue };
             self.separation = Separation { apart: &outer.apart | &apart, depth: outer.depth + 1 };
             let mut is_whole = false;
             let nodes = self.try_nodes(block, certain, parents, |unbatched| {
@@ -93,11 +91,14 @@ impl Planning<'_, '_> {
         Ok(None)
     }
 
-    fn locks(&mut self, whole: &Effects, apart: &Resources) -> Result<Option<Vec<RowLocks>>> {
+    fn locks(&mut self, whole: &Effects, apart: &Resources, may_lock: bool) -> Result<Option<Vec<RowLocks>>> {
         let contested =
             apart.iter().filter(|resource| whole.reads.contains(resource) && whole.writes.contains(resource));
         let steady = |pins: &Pins| pins.iter().filter(|pin| !whole.written.contains(&pin.field)).cloned().collect();
         let keys: BTreeSet<Pins> = contested.filter_map(|resource| whole.pins.get(resource)).map(steady).collect();
+        if !may_lock && !keys.is_empty() {
+            return Ok(None);
+        }
         keys.iter().map(|pins| RowLocks::prepare(self.cx, pins).map(Result::ok)).collect()
     }
 
