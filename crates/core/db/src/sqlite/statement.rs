@@ -9,7 +9,7 @@ use backshift_sql::exact::FULL_DECIMAL;
 use backshift_sql::script::{Verb, verb};
 use backshift_value::{FieldType, Value};
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, OptionalExtension, Statement};
+use rusqlite::{Connection, OptionalExtension, PrepFlags, Statement};
 
 use super::memo::{Memo, Witness};
 use super::{catalog, values};
@@ -39,7 +39,9 @@ pub(super) struct Compiled {
 impl Compiled {
     pub fn prepare(connection: &Rc<Connection>, witness: &Witness, sql: &str) -> Result<Prepared> {
         witness.take_purity();
-        let owned = OwnedStatement::try_new(connection.clone(), |connection| connection.prepare(sql));
+        // Otherwise kept statements fill the connection's pool of small buffers, which running them needs.
+        let flags = PrepFlags::SQLITE_PREPARE_PERSISTENT;
+        let owned = OwnedStatement::try_new(connection.clone(), |connection| connection.prepare_with_flags(sql, flags));
         let owned = owned.map_err(super::errors::compile_error)?;
         let statement = owned.borrow_dependent();
         let parameters = (1..=statement.parameter_count()).map(|position| {
@@ -124,11 +126,11 @@ impl Compiled {
             while let Some(found) = rows.next()? {
                 returned += 1;
                 let Some(take) = &mut sink else { continue };
-                row.clear();
-                for (column, declared) in self.types.iter().enumerate() {
+                row.resize(self.types.len(), Value::Null);
+                for (column, (value, declared)) in row.iter_mut().zip(self.types.iter()).enumerate() {
                     match (found.get_ref(column)?, declared) {
-                        (ValueRef::Integer(whole), None | Some(FieldType::Integer)) => row.push(Value::Int(whole)),
-                        (stored, _) => row.push(values::as_declared(values::from_sqlite(stored)?, *declared)),
+                        (ValueRef::Integer(whole), None | Some(FieldType::Integer)) => *value = Value::Int(whole),
+                        (stored, _) => *value = values::as_declared(values::from_sqlite(stored)?, *declared),
                     }
                 }
                 if !take(row) {
