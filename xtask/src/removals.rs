@@ -27,8 +27,8 @@ const SETTLE: [Edit; 3] = [
     ("crates/core/exec/src/context.rs", "self.settle().and(outcome)", "{ self.pending.clear(); outcome }"),
     (
         "crates/core/db/src/postgres/mod.rs",
-        "if let Some(failure) = &self.wire.failure {",
-        "if let Some(failure) = &None::<crate::Error> {",
+        "wire.failure.clone().map_or(Ok(()), Err)",
+        "wire.failure.clone().filter(|_| false).map_or(Ok(()), Err)",
     ),
 ];
 
