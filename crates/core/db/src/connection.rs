@@ -282,6 +282,11 @@ impl Db {
     /// Commits if `work` succeeds, and otherwise rolls back.
     pub fn transaction<T, E: From<Error>>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
         self.begin()?;
+        self.conclude(work)
+    }
+
+    /// The same, for a transaction that has begun.
+    pub fn conclude<T, E: From<Error>>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
         let outcome = work(self).and_then(|value| Ok(self.commit().map(|()| value)?));
         if outcome.is_err() {
             // The first error is the one to report.

@@ -79,12 +79,7 @@ impl<'p> Builder<'p> {
     pub fn commit_batch(&mut self, db: &mut Db) -> Result<bool> {
         let promotes = self.is_to_promote();
         db.begin_behind(&self.changes.name("gate"), promotes)?;
-        let outcome = self.batch(db, promotes).and_then(|more| Ok(db.commit().map(|()| more)?));
-        if outcome.is_err() {
-            // The first error is the one to report.
-            _ = db.rollback();
-        }
-        outcome
+        db.conclude(|db| self.batch(db, promotes))
     }
 
     /// It is alone while it does, since no other builder would see the keys that it has fetched.

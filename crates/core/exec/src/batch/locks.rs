@@ -13,7 +13,7 @@ use super::run::Batch;
 use super::script_plan::foreseen;
 use crate::{Cx, Result};
 
-/// One statement for all keys of a batch. It takes them in order, so two batches never wait for each other.
+/// One statement for all keys of a batch. It takes them in order, so two batches cannot deadlock in it.
 pub(super) struct RowLocks {
     prepared: Prepared,
     key: Vec<Slot>,

@@ -1,4 +1,5 @@
 //! Handlers that keep deadlocking with each other. Each deadlock stalls them for a second, so they do better in turns.
+//! Any other conflict counts as one too.
 
 use std::time::{Duration, Instant};
 

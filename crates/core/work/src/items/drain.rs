@@ -1,6 +1,5 @@
 //! One thread's work on one channel.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -8,6 +7,7 @@ use backshift_db::Db;
 use backshift_exec::{Kind, Result};
 use jiff::Timestamp;
 
+use super::busy_keys::BusyKeys;
 use super::claim::{Choice, FRONT, Search, Source};
 use super::crashes::{self, ALONE, Trial};
 use super::pace::{LARGEST_BATCH, Pace};
@@ -18,8 +18,8 @@ use super::{Channel, Consumer, Courier, Setback, Team, figures, lease, turn};
 
 /// When to ask again for ready items that someone else has.
 const ASK_AGAIN: Duration = Duration::from_millis(100);
-/// How many times a step searches past ordering keys that other workers have.
-const SEARCHES: usize = 16;
+/// How many searches of one step may find neither work nor more keys to pass over.
+const FRUITLESS_SEARCHES: usize = 16;
 
 /// What one step did.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub struct Step {
     /// There are ready items that this step could not take: a limit applies, another worker has them, or a crash
     /// has just left them. The channel is not idle.
     pub is_pending: bool,
-    /// All that it found belongs to ordering keys that other workers have.
+    /// All that it found must wait for an item of its ordering key that this worker cannot take.
     pub is_crowded: bool,
 }
 
@@ -134,7 +134,7 @@ impl Worker {
         !self.has_caught_up && self.pace.seen < near_the_front.min(LARGEST_BATCH / 2)
     }
 
-    /// Chooses at most `limit` items, and also says how many it found. `admit` says how many may start, and is
+    /// Chooses a batch, and also says how many it found. `admit` says how many may start, and is
     /// asked in each transaction, since promotions are committed for other workers to share.
     pub fn claim(
         &mut self,
@@ -142,16 +142,16 @@ impl Worker {
         source: &Source,
         admit: impl Fn(&mut Db) -> Result<usize>,
     ) -> Result<(Choice, usize)> {
-        let (mut after, mut busy_keys) = (self.pace.start(), Vec::<Arc<str>>::new());
+        let (mut after, mut busy) = (self.pace.start(), BusyKeys::default());
         let (mut most_marks, mut yields_to_waiting) = (crashes::most_marks(self.born.elapsed()), after == FRONT);
-        let mut allowed = admit(db)?;
-        for _ in 0..SEARCHES {
-            if allowed == 0 {
-                break;
-            }
-            let (limit, started) = (self.pace.wanted().min(source.channel.batch.unwrap_or(usize::MAX)), Instant::now());
+        let (mut allowed, mut searches) = (admit(db)?, 0);
+        while allowed > 0 && searches < FRUITLESS_SEARCHES + 2 * busy.keys().len() {
+            searches += 1;
+            let wanted = self.pace.wanted().min(source.channel.batch.unwrap_or(usize::MAX));
+            let (survey, started) = (busy.survey(wanted), Instant::now());
+            let (limit, most) = survey.map_or((wanted, allowed), |limit| (limit, 0));
             let search =
-                Search { after, limit, most_marks, yields_to_waiting, busy_keys: &busy_keys, correlation_id: None };
+                Search { after, limit, most_marks, yields_to_waiting, busy_keys: busy.keys(), correlation_id: None };
             let found = source.search(db, &search)?;
             if after == FRONT && is_postgres(db) && (yields_to_waiting || self.pace.rest().is_none()) {
                 self.pace.searched_from_front(started.elapsed(), found.len());
@@ -165,7 +165,7 @@ impl Worker {
                     continue;
                 }
             } else {
-                let mut choice = source.choose(db, found, allowed)?;
+                let mut choice = source.choose(db, found, most)?;
                 self.pace.most_useful = choice.most_useful;
                 if choice.details.first().is_some_and(|details| details.marks > ALONE) {
                     self.trial = Trial::begin();
@@ -182,16 +182,14 @@ impl Worker {
                 }
                 match skipped {
                     Some(position) => after = position,
-                    None => busy_keys.append(&mut choice.busy_keys),
+                    None => busy.add(choice.busy_keys),
                 }
-                busy_keys.sort();
-                busy_keys.dedup();
             }
             db.commit_and_begin()??;
             prefer_indexes(db, true);
             allowed = admit(db)?;
         }
-        Ok((Choice { busy_keys, ..Choice::default() }, 0))
+        Ok((Choice { busy_keys: busy.keys().to_vec(), ..Choice::default() }, 0))
     }
 
     /// Ends the transaction of a claim that chose nothing.

@@ -80,8 +80,7 @@ pub fn probe(db: &mut Db, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
     }
     db.begin_ahead()?;
     prefer_indexes(db, true);
-    // The first error is the one to report.
-    ask(db).and_then(|rows| Ok(db.commit().map(|()| rows)?)).inspect_err(|_| _ = db.rollback())
+    db.conclude(ask)
 }
 
 pub(super) fn due_on(db: &mut Db, channel: i64) -> Result<Option<Due>> {

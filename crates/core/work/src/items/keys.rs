@@ -24,7 +24,7 @@ pub(super) enum Turn {
     Now,
     /// An earlier item of its key is not in this batch.
     Behind,
-    /// Nor is this one, though it is ready and comes first in a search. It will soon be taken, so a hold would be wasted.
+    /// The same, but the earlier item is ready, at this position ahead of it. So a hold would be undone at once.
     Missed(Position),
     /// Another worker has its key.
     Busy,

@@ -5,6 +5,7 @@
 //!
 //! A channel is a named stream of items, such as `queue PAYMENTS`. Names compare in upper case.
 
+mod busy_keys;
 mod channel;
 mod claim;
 mod crashes;

@@ -46,8 +46,10 @@ pub(super) enum Found {
 #[derive(Debug, Clone)]
 struct Post {
     lane: Lane,
-    /// Work has come that no turn can have seen yet.
-    is_woken: bool,
+    /// How many turns are owed to work that no turn can have seen yet.
+    calls: usize,
+    /// A turn has found nothing since the last call.
+    was_empty: bool,
     has_plenty: bool,
     /// The last turn that ended found work.
     had_work: bool,
@@ -62,7 +64,7 @@ struct Post {
 
 impl Post {
     fn is_wanted(&self) -> bool {
-        self.is_woken || self.has_plenty
+        self.calls > 0 || self.has_plenty
     }
 
     fn has_room(&self, now: Instant) -> bool {
@@ -86,7 +88,8 @@ impl Board {
     pub fn new(lanes: impl IntoIterator<Item = Lane>) -> Self {
         let post = |lane| Post {
             lane,
-            is_woken: false,
+            calls: 0,
+            was_empty: false,
             has_plenty: false,
             had_work: false,
             threads: 0,
@@ -114,8 +117,11 @@ impl Board {
         self.outbox_threads
     }
 
+    /// A queue whose threads have all found work gets as many again, since slow handlers are late to tell of plenty.
     pub fn wake(&mut self, post: usize) {
-        self.posts[post].is_woken = true;
+        let post = &mut self.posts[post];
+        let doubles = !std::mem::take(&mut post.was_empty) && post.lane == Lane::Queues;
+        post.calls = if doubles { post.threads.max(1) } else { 1 };
     }
 
     /// The post with the fewest threads, and of those the one that has waited longest.
@@ -133,7 +139,7 @@ impl Board {
         let index = self.next(lane, now)?;
         self.turns += 1;
         let post = &mut self.posts[index];
-        (post.is_woken, post.last_turn) = (false, self.turns);
+        (post.calls, post.last_turn) = (post.calls.saturating_sub(1), self.turns);
         post.threads += 1;
         Some(index)
     }
@@ -146,7 +152,10 @@ impl Board {
         }
         post.has_plenty = found == Found::Plenty || (found == Found::Some && post.had_work);
         post.had_work = matches!(found, Found::Some | Found::Plenty);
-        post.is_woken |= matches!(found, Found::Some | Found::Trouble);
+        post.was_empty |= !post.had_work;
+        // One turn is enough to see what has come meanwhile.
+        post.calls = post.calls.min(if post.had_work { usize::MAX } else { 1 });
+        post.calls = post.calls.max(matches!(found, Found::Some | Found::Trouble).into());
         post.troubles = if found == Found::Trouble { post.troubles.saturating_add(1) } else { 0 };
         post.rests_until = (found == Found::Trouble).then(|| now + rest(post.troubles));
     }
@@ -215,6 +224,18 @@ mod tests {
         board.finish(0, Found::Plenty, now);
         assert_eq!([(); 2].map(|()| board.take(Lane::Queues, now)), [Some(0), None]);
         assert_eq!(board.take(Lane::Queues, now + Duration::from_millis(200)), Some(0));
+    }
+
+    #[test]
+    fn slow_handlers_double_with_each_call_until_one_finds_nothing() {
+        let (mut board, now) = (Board::new([Lane::Queues]), Instant::now());
+        let call = |board: &mut Board| {
+            board.wake(0);
+            std::iter::from_fn(|| board.take(Lane::Queues, now)).count()
+        };
+        assert_eq!([(); 4].map(|()| call(&mut board)), [1, 1, 2, 4]);
+        board.finish(0, Found::Nothing, now);
+        assert_eq!(call(&mut board), 1);
     }
 
     #[test]

@@ -90,6 +90,18 @@ fn a_busy_key_with_a_long_tail_hides_no_other_item() {
 }
 
 #[test]
+fn many_busy_keys_hide_no_other_item() {
+    on_postgres(Channel::new(Q), |rig| {
+        let twice = (0..600).map(|number| keyed("k", &(number % 300).to_string()));
+        rig.send(twice.chain([NewItem::new("free"), NewItem::new("next")]));
+        let mut other = rig.test.session();
+        other.execute("BEGIN; SELECT count(*) FROM backshift_receive('Q', 300)");
+        Drain::new(Channel::new(Q)).step(&mut rig.db, &mut record(), &GO_ON).unwrap();
+        assert_eq!(rig.done(), ["free"]);
+    });
+}
+
+#[test]
 fn behind_an_old_snapshot_a_late_commit_is_still_found() {
     on_postgres(Channel::new(Q), |rig| {
         let (mut old, mut late) = (rig.test.session(), rig.test.session());
