@@ -96,10 +96,7 @@ impl<'p> Builder<'p> {
     fn batch(&mut self, db: &mut Db, promotes: bool) -> Result<bool> {
         let (after, started) = (self.after.take(), Instant::now());
         if promotes {
-            for Intake { table, promotion, .. } in &self.intakes {
-                db.execute(promotion, &[])?;
-                db.execute(&format!("DELETE FROM {table}"), &[])?;
-            }
+            self.promote(db)?;
             self.next_promotion = Instant::now() + BETWEEN_PROMOTIONS.max(started.elapsed() * 4);
         }
         let mut nets = self.changes.next(db, &self.plan, self.way, after.as_ref(), self.keys_at_once)?;
@@ -126,6 +123,20 @@ impl<'p> Builder<'p> {
         self.keys_at_once = if is_cut { nets.len() } else { (self.keys_at_once * 2).min(MAX_KEYS) };
         self.after = (is_full || is_cut).then_some(last);
         Ok(self.after.is_some())
+    }
+
+    fn promote(&self, db: &mut Db) -> Result<()> {
+        // PostgreSQL would group in a hash table that spills to disk, and then sort as many rows anyway.
+        let set_hashing = |db: &mut Db, to: &str| match db.dialect() {
+            Dialect::Postgres => db.script(&format!("SET LOCAL enable_hashagg = {to}")),
+            Dialect::Sqlite => Ok(()),
+        };
+        set_hashing(db, "off")?;
+        for Intake { table, promotion, .. } in &self.intakes {
+            db.execute(promotion, &[])?;
+            db.execute(&format!("DELETE FROM {table}"), &[])?;
+        }
+        Ok(set_hashing(db, "DEFAULT")?)
     }
 
     fn store(&self, db: &mut Db, nets: &[Net], built: Vec<Built>) -> Result<()> {

@@ -204,10 +204,6 @@ impl Changes {
             );
         }
         let keys = key_list(plan.key_count(), "");
-        if self.dialect == Dialect::Postgres {
-            // Otherwise it groups in a hash table that spills to disk, and then sorts as many rows anyway.
-            rows = format!("(SELECT * FROM {rows} AS c ORDER BY {keys})");
-        }
         format!(
             "INSERT INTO {} ({keys}, {CHANGE_COLUMNS}) SELECT {keys}, sum(added), max(whole), min(at), {COMMON_ORIGIN} \
              FROM {rows} AS c WHERE {} GROUP BY {keys} ORDER BY {keys}",
