@@ -3,8 +3,7 @@
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
-use backshift_engine::access::Denial;
-use backshift_engine::{Diagnostics, Error, FailureKind, Severity};
+use backshift_engine::{Cause, Diagnostics, Error, FailureKind, Severity};
 use serde_json::json;
 
 use crate::Visitor;
@@ -19,11 +18,13 @@ pub(crate) struct Fault {
     pub message: String,
     pub help: Option<String>,
     pub field: Option<String>,
+    /// A form or the API finds its own field from it.
+    pub cause: Option<Cause>,
 }
 
 impl Fault {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into(), help: None, field: None }
+        Self { status, message: message.into(), help: None, field: None, cause: None }
     }
 
     pub fn not_found(message: impl Into<String>) -> Self {
@@ -43,6 +44,10 @@ impl Fault {
             .help("send `Authorization: Bearer TOKEN`; `backshift token add` makes one")
     }
 
+    pub fn status(self, status: StatusCode) -> Self {
+        Self { status, ..self }
+    }
+
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
@@ -54,7 +59,8 @@ impl Fault {
     fn of(status: StatusCode, found: &Diagnostics) -> Self {
         let errors = || found.iter().filter(|found| found.severity == Severity::Error);
         let message = Vec::from_iter(errors().map(|found| found.message.as_str())).join("\n");
-        Self { help: errors().find_map(|found| found.help.clone()), ..Self::new(status, message) }
+        let cause = errors().next().and_then(|first| first.cause.clone());
+        Self { help: errors().find_map(|found| found.help.clone()), cause, ..Self::new(status, message) }
     }
 
     fn json(&self) -> Response {
@@ -79,16 +85,10 @@ impl From<Error> for Fault {
                     FailureKind::Action | FailureKind::Abort => StatusCode::UNPROCESSABLE_ENTITY,
                     _ => StatusCode::INTERNAL_SERVER_ERROR,
                 };
-                Self { help: failure.hint, ..Self::new(status, failure.message) }
+                Self { help: failure.hint, cause: failure.cause, ..Self::new(status, failure.message) }
             }
             other => Self::new(StatusCode::INTERNAL_SERVER_ERROR, other.to_string()),
         }
-    }
-}
-
-impl From<Denial> for Fault {
-    fn from(denial: Denial) -> Self {
-        Self { field: denial.field.map(Into::into), ..denial.error.into() }
     }
 }
 

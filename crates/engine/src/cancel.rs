@@ -62,7 +62,11 @@ impl Backshift {
             (None, Some(output)) => return Err(stranding(output, id)),
             (Some(_), _) if outputs.is_empty() => {
                 let help = format!("`backshift cancel {id}` is enough");
-                return Err(Error::invalid(format!("run {id} has no extract's output to publish or discard"), help));
+                return Err(Error::wrong(
+                    "output",
+                    format!("run {id} has no extract's output to publish or discard"),
+                    help,
+                ));
             }
             _ => {}
         }

@@ -1,6 +1,6 @@
 //! Why an operation was not done.
 
-use backshift_definitions::{Diagnostic, Diagnostics};
+use backshift_definitions::{Cause, Diagnostic, Diagnostics};
 use backshift_exec::Failure;
 use backshift_work::Refusal;
 
@@ -27,8 +27,32 @@ impl Error {
         Self::Invalid(Diagnostic::unplaced(message).with_help(help).into())
     }
 
+    /// The argument is wrong.
+    pub(crate) fn wrong(argument: &'static str, message: impl Into<String>, help: impl Into<Option<String>>) -> Self {
+        Self::Invalid(Diagnostic::unplaced(message).with_help(help).caused_by(Cause::Argument(argument)).into())
+    }
+
+    /// The argument names nothing that exists.
+    pub(crate) fn unknown(argument: &'static str, message: impl Into<String>, help: impl Into<Option<String>>) -> Self {
+        Self::Invalid(Diagnostic::unplaced(message).with_help(help).caused_by(Cause::Unknown(argument)).into())
+    }
+
+    /// For a lower layer's error that no state of the database would avoid.
+    pub(crate) fn as_invalid(error: backshift_exec::Error) -> Self {
+        Self::Invalid(reworded(error))
+    }
+
+    /// For a lower layer's error that the state of the database has caused.
+    pub(crate) fn as_refused(error: backshift_exec::Error) -> Self {
+        Self::Refused(reworded(error))
+    }
+
     pub(crate) fn wrong_page() -> Self {
-        Self::invalid("`after` is not the start of a page", "give what the page before gave as `next`".to_owned())
+        Self::wrong(
+            "after",
+            "`after` is not the start of a page",
+            "give what the page before gave as `next`".to_owned(),
+        )
     }
 
     /// As the failure of a run, or of the step that asked.
@@ -46,6 +70,11 @@ impl Error {
     pub(crate) fn refused(message: impl Into<String>, help: impl Into<Option<String>>) -> Self {
         Self::Refused(Diagnostic::unplaced(message).with_help(help).into())
     }
+}
+
+fn reworded(error: backshift_exec::Error) -> Diagnostics {
+    let Failure { message, hint, cause, .. } = error.into_failure();
+    Diagnostic { cause, ..Diagnostic::unplaced(message).with_help(hint) }.into()
 }
 
 impl From<Diagnostics> for Error {
@@ -70,7 +99,12 @@ impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Self {
         match refusal {
             Refusal::Failed(error) => error.into(),
-            refusal => Self::refused(refusal.to_string(), refusal.hint()),
+            refusal => {
+                let cause = matches!(refusal, Refusal::NoSuchRun(_)).then_some(Cause::Unknown("run"));
+                Self::Refused(
+                    Diagnostic { cause, ..Diagnostic::unplaced(refusal.to_string()).with_help(refusal.hint()) }.into(),
+                )
+            }
         }
     }
 }

@@ -62,7 +62,7 @@ pub use backshift_definitions::{Duration, formats};
 
 pub use backshift_db::{Clock, Snapshot};
 pub use backshift_definitions::{
-    Diagnostic, Diagnostics, Field, Name, PROJECT_FILE, Severity, Source, Span, mask_passwords,
+    Cause, Diagnostic, Diagnostics, Field, Name, PROJECT_FILE, Severity, Source, Span, mask_passwords,
 };
 pub use backshift_exec::handlers::{NewTask, Outgoing};
 pub use backshift_exec::ports::Observer;

@@ -145,7 +145,8 @@ fn is_secret(db: &mut Db, project: &Project, channel: &str, filter: &Filter) -> 
     let is_secret = project.has_secrets || !items::is_deployed(db, channel)?;
     if is_secret && (filter.payload_contains.is_some() || filter.ordering_key.is_some()) {
         let message = "these messages may hold sensitive values, so `payload` and `ordering_key` cannot be searched";
-        return Err(Error::invalid(message, "search by key, correlation id or error".to_owned()));
+        let argument = if filter.payload_contains.is_some() { "payload" } else { "ordering_key" };
+        return Err(Error::wrong(argument, message, "search by key, correlation id or error".to_owned()));
     }
     Ok(is_secret)
 }

@@ -131,7 +131,7 @@ impl Queues {
         }
         if channels.is_empty() {
             let message = format!("`{name}` is not a queue, and only a queue can be stopped for sending");
-            return Err(Error::invalid(message, "stop its receiving; its items then wait".to_owned()));
+            return Err(Error::wrong("only", message, "stop its receiving; its items then wait".to_owned()));
         }
         self.db.transaction(|db| {
             channels.iter().try_fold(false, |any, channel| Ok(switch(db, channel, direction)? || any))
@@ -178,10 +178,11 @@ pub(crate) fn covered(name: &str, all: &[String]) -> Result<Vec<String>> {
         None => {
             let help = did_you_mean(name, all.iter().map(|channel| without_kind(channel)));
             let help = help.unwrap_or_else(|| "`backshift queue list` shows those that are deployed".into());
-            Err(Error::invalid(format!("there is no queue `{name}`"), help))
+            Err(Error::unknown("queue", format!("there is no queue `{name}`"), help))
         }
         Some(first) => match found.iter().find(|other| kind_of(other) != kind_of(first)) {
-            Some(other) => Err(Error::invalid(
+            Some(other) => Err(Error::wrong(
+                "queue",
                 format!("`{name}` may be `{first}` or `{other}`"),
                 "give the kind too, with quotes around both words".to_owned(),
             )),

@@ -99,7 +99,8 @@ impl RunOptions {
     /// With what programs and jobs have in common.
     pub(crate) fn plain_request(&self, signature: Params, today: Date) -> Result<Request> {
         if self.run_control.len() > MAX_RUN_CONTROL_BYTES || self.run_control.contains(char::is_control) {
-            return Err(Error::invalid(
+            return Err(Error::wrong(
+                "run_control",
                 format!("a run control is one line of at most {MAX_RUN_CONTROL_BYTES} bytes"),
                 None,
             ));
@@ -118,21 +119,21 @@ impl RunOptions {
     /// For `what`, such as "a job", which takes none of the options that are for programs.
     pub(crate) fn whole_request(&self, signature: Params, what: &str, today: Date) -> Result<Request> {
         let unfit = [
-            (self.dry_run, "cannot be a dry run"),
-            (self.parallel != 1, "has no parallel instances"),
-            (self.input.is_some(), "takes no input"),
-            (self.disable_restart, "always keeps its place"),
+            (self.dry_run, "dry_run", "cannot be a dry run"),
+            (self.parallel != 1, "parallel", "has no parallel instances"),
+            (self.input.is_some(), "input", "takes no input"),
+            (self.disable_restart, "disable_restart", "always keeps its place"),
         ];
-        if let Some((_, problem)) = unfit.iter().find(|(is_asked, _)| *is_asked) {
+        if let Some((_, argument, problem)) = unfit.iter().find(|(is_asked, ..)| *is_asked) {
             let help = "that option is for programs".to_owned();
-            return Err(Error::invalid(format!("`{}` is {what}, which {problem}", signature.owner), help));
+            return Err(Error::wrong(argument, format!("`{}` is {what}, which {problem}", signature.owner), help));
         }
         self.plain_request(signature, today)
     }
 
     pub(crate) fn request(&self, program: &Program, today: Date) -> Result<Request> {
         if !(1..=MAX_PARALLEL).contains(&self.parallel) {
-            return Err(Error::invalid(format!("a run has 1 to {MAX_PARALLEL} parallel instances"), None));
+            return Err(Error::wrong("parallel", format!("a run has 1 to {MAX_PARALLEL} parallel instances"), None));
         }
         self.check_input(program)?;
         Ok(Request {

@@ -71,14 +71,14 @@ impl Project {
     pub(crate) fn target(&self, name: &str) -> Result<&Target> {
         self.scheduler.target(name).ok_or_else(|| {
             let help = did_you_mean(name, self.scheduler.target_names());
-            Error::invalid(format!("there is no program or job `{name}`"), help)
+            Error::unknown("name", format!("there is no program or job `{name}`"), help)
         })
     }
 
     pub(crate) fn schedule(&self, name: &str) -> Result<&Schedule> {
         self.scheduler.schedule(name).ok_or_else(|| {
             let help = did_you_mean(name, self.scheduler.schedules().map(|schedule| &schedule.name));
-            Error::invalid(format!("there is no schedule `{name}`"), help)
+            Error::unknown("schedule", format!("there is no schedule `{name}`"), help)
         })
     }
 }

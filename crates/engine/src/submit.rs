@@ -54,7 +54,7 @@ impl Due {
             Self::In(delay) => now.checked_add(delay.to_signed()),
         };
         let is_stored = |time: &Timestamp| time.as_second() >= 0;
-        time.ok().filter(is_stored).ok_or_else(|| Error::invalid("the time must be between 1970 and 9999", None))
+        time.ok().filter(is_stored).ok_or_else(|| Error::wrong("at", "the time must be between 1970 and 9999", None))
     }
 }
 
@@ -83,7 +83,7 @@ impl Backshift {
     fn submission(&self, project: &Project, name: &str, options: &SubmitOptions, today: Date) -> Result<Submission> {
         let target = project.target(name)?;
         if let TargetKind::Unfit(what) = target.kind {
-            return Err(Error::invalid(format!("`{}` is {what}", target.name), None));
+            return Err(Error::wrong("name", format!("`{}` is {what}", target.name), None));
         }
         if options.run.dry_run {
             return Err(Error::invalid("a dry run cannot be submitted", "use `backshift run --dry-run`".to_owned()));

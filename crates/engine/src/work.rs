@@ -44,7 +44,7 @@ impl Work for ProgramRun<'_> {
 
     fn request(&self, options: &RunOptions, today: Date) -> Result<Request> {
         match unfit(self.program) {
-            Some(what) => Err(Error::invalid(format!("`{}` is {what}", self.program.name), None)),
+            Some(what) => Err(Error::wrong("name", format!("`{}` is {what}", self.program.name), None)),
             None => options.request(self.program, today),
         }
     }

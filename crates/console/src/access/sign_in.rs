@@ -66,7 +66,7 @@ impl Arrival {
     /// Work that takes the visitor's address, and may hash a password.
     pub async fn attempt<T: Send + 'static>(
         &self,
-        work: impl FnOnce(Access, &str) -> access::Result<T> + Send + 'static,
+        work: impl FnOnce(Access, &str) -> backshift_engine::Result<T> + Send + 'static,
     ) -> Result<T> {
         let (turn, address) = (self.app.gate.passwords.clone().acquire_owned().await, self.address.clone());
         let done = self.app.work(move |engine| {

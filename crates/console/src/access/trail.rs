@@ -49,7 +49,7 @@ fn outcome(status: StatusCode) -> Outcome {
 
 pub(super) async fn write<T: Send + 'static>(
     app: App,
-    entry: impl FnOnce(Access) -> backshift_engine::access::Result<T> + Send + 'static,
+    entry: impl FnOnce(Access) -> backshift_engine::Result<T> + Send + 'static,
 ) -> Result<T> {
     let _turn = app.gate.trail.turn.lock().await;
     app.work(|engine| entry(engine.access())).await

@@ -1,5 +1,6 @@
 //! Agents' triggers and tasks.
 
+use backshift_engine::Error;
 use backshift_engine::agents::{AgentSummary, Task, Trigger, Triggered};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,8 +9,8 @@ use super::call::wrong;
 use super::queues::{Sent, require_enqueue};
 use super::values::{Fields, Key, Nothing, When};
 use super::{Api, Call, List, Once};
-use crate::Result;
 use crate::Role::{Inbox, Operator, Viewer};
+use crate::{Fault, Result};
 
 #[rustfmt::skip]
 pub(super) fn add(api: Api) -> Api {
@@ -43,12 +44,17 @@ fn trigger(call: &Call, Cycle { set, params, message }: Cycle) -> Result<Once<Tr
     }
     call.once(|connection| {
         let triggered = match &message {
-            Some(xml) => connection.trigger_by_message(xml, Some(agent), &trigger.operator)?,
+            Some(xml) => connection.trigger_by_message(xml, Some(agent), &trigger.operator).map_err(of_message)?,
             None => connection.trigger(agent, &trigger)?,
         };
         call.visitor.note(format!("run {}", triggered.run));
         Ok(triggered)
     })
+}
+
+/// It names the agent, the set and the criteria, so whatever is wrong is in it.
+fn of_message(error: Error) -> Fault {
+    if matches!(error, Error::Invalid(_)) { Fault::from(error).field("message") } else { error.into() }
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -155,6 +155,6 @@ impl Operation {
         super::masks::refuse_any(engine, &given)?;
         let key = if self.kind == Kind::Change { idempotency_key(&headers, self.takes_key)? } else { None };
         let call = Call { engine, visitor: &visitor, operation: self.name, path: &path, paging, key, json };
-        answer(&call, json).map_err(|fault| blame::place(fault, &path, &given, self.input))
+        answer(&call, json).map_err(|fault| blame::place(fault, self, &path, &given))
     }
 }

@@ -176,16 +176,8 @@ pub(super) async fn add(app: App, ui: Ui, mut typed: Typed) -> Result<Response> 
         if is_own && desk.user(&rule.owner)?.is_none() {
             return Err(Fault::forbidden(format!("no directory has a user `{}`", rule.owner)));
         }
-        rule.starts_at = given
-            .get("from")
-            .map(|day| desk.read_start(day))
-            .transpose()
-            .map_err(|error| Fault::from(error).field("from"))?;
-        rule.ends_at = given
-            .get("until")
-            .map(|day| desk.read_end(day))
-            .transpose()
-            .map_err(|error| Fault::from(error).field("until"))?;
+        rule.starts_at = given.get("from").map(|day| desk.read_start(day)).transpose()?;
+        rule.ends_at = given.get("until").map(|day| desk.read_end(day)).transpose()?;
         Ok(desk.add_rule(rule)?)
     });
     match added.await {

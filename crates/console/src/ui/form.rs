@@ -5,7 +5,7 @@ use std::str::FromStr;
 use axum::extract::{Form, FromRequest, Request};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use backshift_engine::Error;
+use backshift_engine::{Cause, Diagnostic, Error};
 use maud::{Markup, html};
 
 use super::{Input, Ui, prose};
@@ -16,30 +16,27 @@ const TYPE_AGAIN: &str = "type it again, since it is never sent back to the brow
 #[derive(Debug, Clone)]
 struct Mistake {
     field: Option<String>,
+    cause: Option<Cause>,
     message: String,
 }
 
 impl Mistake {
-    /// The engine's messages name a field in backquotes, or start with its name and a colon.
+    /// The name of an entry's input has a prefix, and that of an argument's has none.
     fn concerns(&self, input: &Input) -> bool {
         let bare = input.bare_name();
-        match &self.field {
-            Some(field) => field.eq_ignore_ascii_case(&input.name) || field.eq_ignore_ascii_case(bare),
-            None => {
-                self.without_name(input).is_some()
-                    || self.message.split('`').skip(1).step_by(2).any(|quoted| quoted == bare)
-            }
+        match (&self.field, &self.cause) {
+            (Some(field), _) => field.eq_ignore_ascii_case(&input.name) || field.eq_ignore_ascii_case(bare),
+            (_, Some(Cause::Argument(name) | Cause::Unknown(name))) => input.name == *name,
+            (_, Some(Cause::Entry(name) | Cause::MissingEntry(name, _))) => input.name != bare && name.is(bare),
+            _ => false,
         }
     }
 
-    fn without_name(&self, input: &Input) -> Option<&str> {
-        let ((lead, rest), name) = (self.message.split_once(": ")?, input.bare_name());
-        (lead == name || lead == format!("the parameter `{name}`")).then_some(rest)
-    }
-
-    /// Beside the field's label.
+    /// Beside the field's label, which says its name already.
     fn said_at(&self, input: &Input) -> &str {
-        self.without_name(input).unwrap_or(&self.message)
+        let name = input.bare_name();
+        let is_named = |(lead, _): &(&str, &str)| *lead == name || *lead == format!("the parameter `{name}`");
+        self.message.split_once(": ").filter(is_named).map_or(&self.message, |(_, rest)| rest)
     }
 }
 
@@ -104,7 +101,7 @@ impl Typed {
     }
 
     pub fn refuse(&mut self, field: Option<&str>, message: impl Into<String>) {
-        self.mistakes.push(Mistake { field: field.map(str::to_owned), message: message.into() });
+        self.mistakes.push(Mistake { field: field.map(str::to_owned), cause: None, message: message.into() });
     }
 
     /// Keeps a refusal to show with the form. A fault of the server's own is given back.
@@ -114,14 +111,16 @@ impl Typed {
             return Err(fault);
         }
         let help = fault.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
-        self.refuse(fault.field.as_deref(), format!("{}{help}", fault.message));
+        self.mistakes.push(Mistake { field: fault.field, cause: fault.cause, message: fault.message + &help });
         Ok(())
     }
 
     /// The same, with each of the engine's findings at its own field.
     pub fn refuse_each(&mut self, error: Error) -> crate::Result<()> {
         let Error::Invalid(found) = &error else { return self.refuse_for(error) };
-        found.iter().for_each(|found| self.refuse(None, &found.message));
+        let mistake =
+            |found: &Diagnostic| Mistake { field: None, cause: found.cause.clone(), message: found.message.clone() };
+        self.mistakes.extend(found.iter().map(mistake));
         Ok(())
     }
 

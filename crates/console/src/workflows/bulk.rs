@@ -2,6 +2,7 @@
 
 use axum::extract::Path;
 use axum::response::Response;
+use backshift_engine::Cause;
 use backshift_engine::workflows::{ItemFilter, Ordered};
 use jiff::Timestamp;
 use maud::{Markup, html};
@@ -88,11 +89,12 @@ pub(super) async fn give(app: App, ui: Ui, Path(name): Path<String>, mut typed: 
         if described.is_destructive() {
             counted.require_no_more(connection.count_items_for(&wanted, &order.action)?)?;
         }
-        let set = Vec::from_iter(order.attributes.iter().map(|(name, _)| format!("{name}: ")));
         let ordered = connection.order_items(&wanted, order)?;
         // A value that no item takes is a mistake in the form.
-        match ordered.refusals.iter().find(|refusal| set.iter().any(|name| refusal.reason.starts_with(name))) {
-            Some(refusal) if ordered.changed == 0 => Err(Fault::invalid(&refusal.reason)),
+        match ordered.refusals.iter().find(|refusal| matches!(refusal.cause, Some(Cause::Entry(_)))) {
+            Some(refusal) if ordered.changed == 0 => {
+                Err(Fault { cause: refusal.cause.clone(), ..Fault::invalid(&refusal.reason) })
+            }
             _ => Ok(ordered),
         }
     });

@@ -6,7 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
-use crate::Span;
+use crate::{Cause, Span};
 
 /// Whether a diagnostic stops the work.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -31,6 +31,8 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// It is about an `unbound` marker.
     pub is_unbound: bool,
+    #[doc(hidden)]
+    pub cause: Option<Cause>,
 }
 
 impl Diagnostic {
@@ -42,7 +44,8 @@ impl Diagnostic {
     /// An error that belongs to no line, such as a file that cannot be read.
     #[doc(hidden)]
     pub fn unplaced(message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, message: message.into(), span: None, help: None, is_unbound: false }
+        let (span, help, cause) = Default::default();
+        Self { severity: Severity::Error, message: message.into(), span, help, is_unbound: false, cause }
     }
 
     #[doc(hidden)]
@@ -55,6 +58,11 @@ impl Diagnostic {
     pub fn with_help(mut self, help: impl Into<Option<String>>) -> Self {
         self.help = help.into();
         self
+    }
+
+    #[doc(hidden)]
+    pub fn caused_by(self, cause: Cause) -> Self {
+        Self { cause: Some(cause), ..self }
     }
 
     /// Offers the nearest of `candidates` to what was `written`.

@@ -5,6 +5,7 @@
 
 mod both;
 mod browse;
+mod cause;
 mod decode;
 mod diagnostic;
 mod dialect;
@@ -23,6 +24,7 @@ mod unbound;
 mod yaml;
 
 pub use both::Both;
+pub use cause::Cause;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, closest, did_you_mean};
 pub use dialect::WrittenDialect;
 pub use duration::Duration;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use backshift_value::Value;
 
-use crate::{Diagnostic, Diagnostics, Field, did_you_mean};
+use crate::{Cause, Diagnostic, Diagnostics, Field, did_you_mean};
 
 /// Values as text, by field.
 pub type Texts = BTreeMap<String, Option<String>>;
@@ -34,7 +34,9 @@ impl<'a> Params<'a> {
             let names: Vec<_> = self.settable().map(|field| &*field.name).collect();
             let help = did_you_mean(name, &names)
                 .or_else(|| (!names.is_empty()).then(|| format!("it takes: {}", names.join(", "))));
-            Diagnostic::unplaced(format!("`{}` has no parameter `{name}`", self.owner)).with_help(help)
+            Diagnostic::unplaced(format!("`{}` has no parameter `{name}`", self.owner))
+                .with_help(help)
+                .caused_by(Cause::entry(name))
         })
     }
 
@@ -53,7 +55,9 @@ impl<'a> Params<'a> {
             self.declared.iter().any(|param| param.name == first.name && (param.required || param.default.is_none()));
         let read = |_, field: &&Field| read(field, text, self.is_sensitive(name), is_required);
         let value = fields.iter().rev().try_fold(Value::Null, read);
-        let wrong = |problem| Diagnostic::unplaced(format!("the parameter `{}`: {problem}", first.name));
+        let wrong = |problem| {
+            Diagnostic::unplaced(format!("the parameter `{}`: {problem}", first.name)).caused_by(Cause::entry(name))
+        };
         Ok((first, value.map_err(wrong)?))
     }
 
@@ -65,15 +69,15 @@ impl<'a> Params<'a> {
             match values.insert(field.name.key(), (!value.is_null()).then(|| value.to_string())) {
                 None => sensitive.extend(self.is_sensitive(name).then(|| field.name.key())),
                 Some(_) => {
-                    _ = wrong.push(Diagnostic::unplaced(format!("the parameter `{}` is given twice", field.name)))
+                    let twice = Diagnostic::unplaced(format!("the parameter `{}` is given twice", field.name));
+                    wrong.push(twice.caused_by(Cause::entry(name)));
                 }
             }
         }
         for param in self.missing(|wanted| given.iter().any(|(name, _)| crate::Name::from(wanted).is(name))) {
             let help = format!("add `--param {}=VALUE`; its type is {}", param.name, param.field_type);
-            wrong.push(
-                Diagnostic::unplaced(format!("`{}` needs the parameter `{}`", self.owner, param.name)).with_help(help),
-            );
+            let missing = Diagnostic::unplaced(format!("`{}` needs the parameter `{}`", self.owner, param.name));
+            wrong.push(missing.with_help(help).caused_by(Cause::missing(param)));
         }
         if wrong.is_empty() { Ok((values, sensitive)) } else { Err(wrong) }
     }

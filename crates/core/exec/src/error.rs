@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use backshift_db::ErrorKind;
-use backshift_definitions::{Diagnostics, Span, Unbound};
+use backshift_definitions::{Cause, Diagnostics, Span, Unbound};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -57,6 +57,9 @@ pub struct Failure {
     pub hint: Option<String>,
     /// It happened inside a critical section.
     pub critical: bool,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub cause: Option<Cause>,
     /// The database's disk is full, or the like. It is not stored.
     #[serde(skip)]
     is_environmental: bool,
@@ -94,7 +97,7 @@ impl Error {
     /// An error of this kind.
     pub fn new(kind: Kind, message: impl fmt::Display) -> Self {
         let message = message.to_string().replace('\0', "\u{fffd}");
-        let (file, line, step, calls, statement, values, rows, hint) = Default::default();
+        let (file, line, step, calls, statement, values, rows, hint, cause) = Default::default();
         let (critical, is_environmental) = (false, false);
         let failure = Failure {
             kind,
@@ -108,6 +111,7 @@ impl Error {
             rows,
             hint,
             critical,
+            cause,
             is_environmental,
         };
         Self(Box::new(Details { failure, wording: Wording::Own, is_duplicate_key: false }))
@@ -127,6 +131,12 @@ impl Error {
     #[doc(hidden)]
     pub fn with_optional_hint(mut self, hint: Option<String>) -> Self {
         self.hint = hint;
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn caused_by(mut self, cause: Cause) -> Self {
+        self.cause = Some(cause);
         self
     }
 

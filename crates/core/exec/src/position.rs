@@ -79,6 +79,8 @@ struct Pass {
 impl Whereabouts {
     pub fn describe(&self, mut error: Error) -> Error {
         error.critical = self.critical;
+        // It was about a request of the step, not the one that led to the step.
+        error.cause = None;
         error.calls.extend(self.calls.iter().map(|position| position.text.clone()));
         for Pass { place, number, query, row } in &self.passes {
             let values = query.as_ref().map(|query| identity(query, row)).filter(|values| !values.is_empty());

@@ -16,38 +16,17 @@ pub use backshift_access::credentials::{Holder, Token, digest, new_secret};
 pub use backshift_access::passwords::SHORTEST as SHORTEST_PASSWORD;
 pub use signing_in::SignIn;
 
-use crate::{Backshift, Connection, Error};
+use crate::{Backshift, Connection, Error, Result};
 
-pub type Result<T> = std::result::Result<T, Denial>;
 type Stored<T> = backshift_access::Result<T>;
 
-/// An error, with the field that it is about.
-#[derive(Debug, thiserror::Error)]
-#[error("{error}")]
-pub struct Denial {
-    pub error: Error,
-    pub field: Option<&'static str>,
-}
-
-impl From<Error> for Denial {
-    fn from(error: Error) -> Self {
-        Self { error, field: None }
-    }
-}
-
-impl From<Denial> for Error {
-    fn from(denial: Denial) -> Self {
-        denial.error
-    }
-}
-
-impl From<backshift_access::Error> for Denial {
+impl From<backshift_access::Error> for Error {
     fn from(error: backshift_access::Error) -> Self {
         use backshift_access::Error::{Database, Refused, Wrong};
         match error {
-            Wrong { field, message } => Self { error: Error::invalid(message, None), field: Some(field) },
-            Refused { message, help } => Error::refused(message, help.to_owned()).into(),
-            Database(error) => Error::from(error).into(),
+            Wrong { field, message } => Self::wrong(field, message, None),
+            Refused { message, help } => Self::refused(message, help.to_owned()),
+            Database(error) => error.into(),
         }
     }
 }
@@ -70,8 +49,8 @@ impl Backshift {
 impl Connection {
     /// Writes to the audit trail, in this connection's transaction if it has one.
     #[doc(hidden)]
-    pub fn audit(&mut self, deed: &Deed) -> crate::Result<()> {
-        Ok(audit::write(&mut self.db, deed, Outcome::Done).map(drop).map_err(Denial::from)?)
+    pub fn audit(&mut self, deed: &Deed) -> Result<()> {
+        Ok(audit::write(&mut self.db, deed, Outcome::Done).map(drop)?)
     }
 }
 

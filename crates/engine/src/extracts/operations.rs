@@ -160,7 +160,7 @@ impl Backshift {
         let extracts = &project.features.extracts;
         let name = &extracts.get(extract).map(|found| &found.name).ok_or_else(|| {
             let help = did_you_mean(extract, extracts.iter().map(|known| &known.name.value));
-            Error::invalid(format!("there is no extract `{extract}`"), help)
+            Error::unknown("extract", format!("there is no extract `{extract}`"), help)
         })?;
         let has_skipped = skip_to.map(|to| db.transaction(|db| numbers::skip_to(db, name, to))).transpose()?;
         let next = numbers::next(&mut db, name)?;

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use backshift_definitions::Field;
+use backshift_definitions::{Cause, Field};
 use backshift_exec::handlers::{RecordCall, RecordRow, Service, named};
 use backshift_exec::{Kind, Ledger, Level};
 use backshift_records::services::Refusal;
@@ -199,16 +199,18 @@ fn objection_to(layout: &Layout, refusal: &Refusal) -> Option<Objection> {
     if !matches!(error.kind, Kind::Action | Kind::Abort) {
         return None;
     }
-    // The services start an edit's message with the name of its field.
-    let about = error.message.split_once(": ").and_then(|(name, message)| {
-        let field = layout.record.fields.iter().find(|field| field.name.is(name))?;
-        Some(Objection { field: Some(field.name.to_string()), message: message.into() })
-    });
+    if let Some(Cause::Entry(name)) = &error.cause
+        && let Some(field) = layout.record.fields.iter().find(|field| field.name == *name)
+    {
+        // It is shown beside the field's label.
+        let message = error.message.strip_prefix(&format!("{}: ", field.name)).unwrap_or(&error.message);
+        return Some(Objection { field: Some(field.name.to_string()), message: message.into() });
+    }
     let message = match error.is_duplicate_key() {
         true => crate::records::duplicate(&error.message),
         false => error.message.clone(),
     };
-    Some(about.unwrap_or(Objection { field: None, message }))
+    Some(Objection { field: None, message })
 }
 
 fn warnings(ledger: &mut Ledger) -> Result<Vec<String>> {

@@ -5,7 +5,7 @@ mod paging;
 use std::sync::Arc;
 
 use backshift_db::Db;
-use backshift_definitions::Diagnostics;
+use backshift_definitions::{Cause, Diagnostics};
 use backshift_exec::handlers::{
     Author, Caller, Destination, Handler, HandlerSpec, Handlers, Handling, RecordAction, RecordCall, RunValues,
     Service, named, no_such_row,
@@ -77,7 +77,7 @@ impl Records<'_> {
 
     fn existing(&mut self, service: Service, record: &str, values: &[(&str, Value)]) -> Result<RecordRow> {
         let row = self.call(&RecordCall::new(service, record, named(values)))?.pop();
-        row.ok_or_else(|| Error::refused(&no_such_row(record).message, None))
+        row.ok_or_else(|| Error::as_refused(no_such_row(record)))
     }
 
     fn call(&mut self, call: &RecordCall) -> Result<Vec<RecordRow>> {
@@ -104,10 +104,10 @@ pub(crate) fn call_service(
 
 pub(crate) fn refused(refusal: Refusal) -> Error {
     match refusal {
-        Refusal::Wrong(error) => Error::invalid(&error.message, error.hint.clone()),
-        Refusal::Stale(error) => Error::refused(&error.message, error.hint.clone()),
+        Refusal::Wrong(error) => Error::as_invalid(error),
+        Refusal::Stale(error) => Error::as_refused(error),
         Refusal::Failed(error) if error.is_duplicate_key() => {
-            let mut failure = error.into_failure();
+            let mut failure = error.caused_by(Cause::State).into_failure();
             failure.message = duplicate(&failure.message);
             Error::Failed(failure.into())
         }

@@ -41,13 +41,15 @@ impl Records<'_> {
         let record = self.describe(name)?;
         let place = |field: &str| record.fields.iter().position(|own| own.name.is(field));
         let terms = Vec::from_iter(order_by.iter().map(|written| Index::direction(written)));
-        let used = filters.iter().flat_map(Filter::fields).map(|field| &**field).chain(terms.iter().map(|term| term.0));
-        if let Some(secret) = used.filter_map(place).map(|place| &record.fields[place]).find(|field| field.sensitive) {
+        let filtered = filters.iter().flat_map(Filter::fields).map(|field| ("filter", &**field));
+        let used = filtered.chain(terms.iter().map(|term| ("order_by", term.0)));
+        let mut used = used.filter_map(|(argument, name)| Some((argument, &record.fields[place(name)?])));
+        if let Some((argument, secret)) = used.find(|(_, field)| field.sensitive) {
             let message = format!("`{}` is sensitive, so no filter and no order can have it", secret.name);
-            return Err(Error::invalid(message, None));
+            return Err(Error::wrong(argument, message, None));
         }
         if terms.len() > MOST_TERMS {
-            return Err(Error::invalid(format!("`order_by` has at most {MOST_TERMS} fields"), None));
+            return Err(Error::wrong("order_by", format!("`order_by` has at most {MOST_TERMS} fields"), None));
         }
         let asked = terms.iter().filter_map(|(field, descends)| Some((place(field)?, *descends)));
         let order = record.whole_order(asked);
@@ -82,7 +84,7 @@ pub(crate) fn position(order: &Order, row: &[Value]) -> String {
 pub(crate) fn following(record: &Description, order: &Order, position: &str) -> Result<Filter> {
     let values = serde_json::from_str::<Vec<Option<String>>>(position).ok();
     let values = values.filter(|values| values.len() == order.len()).ok_or_else(|| {
-        Error::invalid("`after` is no position in this list", "start again from the first rows".to_owned())
+        Error::wrong("after", "`after` is no position in this list", "start again from the first rows".to_owned())
     })?;
     let (mut ties, mut ways, mut bound) = (Vec::new(), Vec::new(), None);
     for ((place, descends), value) in order.iter().zip(values) {

@@ -32,7 +32,7 @@ impl Project {
     fn replication(&self, name: &str) -> Result<&Job> {
         let jobs = &self.features.replication;
         let help = || did_you_mean(name, jobs.iter().map(|job| &job.name.value));
-        jobs.get(name).ok_or_else(|| Error::invalid(format!("there is no replication job `{name}`"), help()))
+        jobs.get(name).ok_or_else(|| Error::unknown("job", format!("there is no replication job `{name}`"), help()))
     }
 
     pub(crate) fn plan_of(&self, job: &Job, db: &mut Db) -> Result<Plan> {

@@ -119,7 +119,8 @@ impl Replication {
         let Some(name) = name.filter(|name| !known.iter().any(|own| own.eq_ignore_ascii_case(name))) else {
             return Ok(());
         };
-        Err(Error::invalid(
+        Err(Error::unknown(
+            "receiver",
             format!("replication {} has no receiver `{name}`", self.job.name),
             did_you_mean(name, known),
         ))

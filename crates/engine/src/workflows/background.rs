@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use backshift_db::Db;
-use backshift_definitions::{Field, Params, Spanned, did_you_mean};
+use backshift_definitions::{Field, Params, Spanned};
 use backshift_exec::handlers::Handlers;
 use backshift_exec::{Checkpoint, Kind, Level, Line, Options};
 use backshift_scheduler::{Target, TargetKind};
@@ -78,10 +78,7 @@ impl Deployed {
             self.workflow_leftovers.iter().filter_map(|left| owner_of(left)).any(|own| own.eq_ignore_ascii_case(name))
         };
         if let Some(name) = workflow.as_ref().filter(|name| workflows.get(name).is_none() && !is_retired(name)) {
-            return Err(Error::invalid(
-                format!("there is no workflow `{name}`"),
-                did_you_mean(name, workflows.names()),
-            ));
+            return Err(Error::as_invalid(workflows.unknown(name)));
         }
         match min_cost.zip(*max_cost) {
             Some((min, max)) if min > max => Err(Error::invalid(format!("no cost is from {min} to {max}"), None)),

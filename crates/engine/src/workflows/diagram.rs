@@ -3,7 +3,6 @@
 use backshift_definitions::did_you_mean;
 pub use backshift_workflows::diagram::Diagram;
 
-use super::notifications::workflow;
 use crate::opening::OnDifference;
 use crate::{Backshift, Error, Result};
 
@@ -15,7 +14,7 @@ impl Backshift {
             Some(project) => project,
             None => self.open_deployed(None, OnDifference::Warn)?.1,
         };
-        let workflow = workflow(&project, name)?;
+        let workflow = project.workflow(name)?;
         let place = process.map(|process| {
             let help = did_you_mean(process, workflow.processes.iter().map(|process| &process.name.value));
             workflow

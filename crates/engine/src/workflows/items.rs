@@ -1,7 +1,7 @@
 //! Starting, finding and steering items.
 
 use backshift_db::{Db, Row};
-use backshift_definitions::did_you_mean;
+use backshift_definitions::Cause;
 use backshift_exec::Kind;
 use backshift_workflows::people::Notify;
 use backshift_workflows::{Action, ItemFilter, ItemReport, ItemSummary, Order, Session, Start, Trail, Verdict, search};
@@ -63,6 +63,9 @@ pub struct Refusal {
     pub reason: String,
     /// What to do about it.
     pub hint: Option<String>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub cause: Option<Cause>,
 }
 
 impl NewItem {
@@ -87,11 +90,7 @@ impl From<NewItem> for Start {
 
 /// What the items' state forbids is no failure of the database.
 fn refused(error: backshift_exec::Error) -> Error {
-    if error.kind != Kind::Action {
-        return error.into();
-    }
-    let failure = error.into_failure();
-    Error::refused(failure.message, failure.hint)
+    if error.kind == Kind::Action { Error::as_refused(error) } else { error.into() }
 }
 
 impl Connection {
@@ -110,13 +109,9 @@ impl Connection {
     pub fn start_workflow(&mut self, workflow: &str, items: impl IntoIterator<Item = NewItem>) -> Result<()> {
         let starts: Vec<Start> = items.into_iter().map(Into::into).collect();
         self.with_items(false, |targets, session, db| {
-            let workflows = &targets.project.features.workflows;
-            let unknown = || {
-                Error::invalid(format!("there is no workflow `{workflow}`"), did_you_mean(workflow, workflows.names()))
-            };
-            let definition = workflows.get(workflow).ok_or_else(unknown)?;
+            let definition = targets.project.workflow(workflow)?;
             for start in &starts {
-                definition.check_start(start).map_err(|wrong| Error::invalid(&wrong.message, wrong.hint.clone()))?;
+                definition.check_start(start).map_err(Error::as_invalid)?;
             }
             session.start(db, workflow, starts)?.into_iter().try_for_each(|outcome| outcome.map_err(refused))
         })
@@ -142,7 +137,7 @@ impl Connection {
             let secrets = targets.project.features.workflows.iter().flat_map(|workflow| &workflow.attributes);
             let mut secrets = secrets.filter(|field| field.sensitive).map(|field| &field.name);
             if let Some(secret) = secrets.find(|secret| filter.attributes.iter().any(|(name, _)| secret.is(name))) {
-                return Err(Error::invalid(format!("`{secret}` is sensitive, and cannot be searched by"), None));
+                return Err(Error::wrong("where", format!("`{secret}` is sensitive, and cannot be searched by"), None));
             }
             let (mut page, mut looked_at) = (ItemPage { items: Vec::new(), next: below.or(Some(i64::MAX)) }, 0);
             while let Some(below) = page.next.filter(|_| page.items.len() <= limit && looked_at < LOOKED_AT) {
@@ -192,7 +187,7 @@ impl Connection {
                 };
                 ordered.refused += 1;
                 let failure = error.into_failure();
-                let refusal = Refusal { key, reason: failure.message, hint: failure.hint };
+                let refusal = Refusal { key, reason: failure.message, hint: failure.hint, cause: failure.cause };
                 ordered.refusals.extend((ordered.refusals.len() < MOST_REFUSALS).then_some(refusal));
             }
             Ok(true)
@@ -219,7 +214,7 @@ impl Connection {
             }
             match &filter.workflow {
                 Some(name) if workflows.get(name).is_none() && !backshift_workflows::has_items(db, name)? => {
-                    Err(Error::invalid(format!("there is no workflow `{name}`"), did_you_mean(name, workflows.names())))
+                    Err(Error::as_invalid(workflows.unknown(name)))
                 }
                 _ => Ok(()),
             }
@@ -249,7 +244,7 @@ impl Connection {
         let Some(name) = &filter.workflow else { return Ok(()) };
         self.with_items(true, |targets, _, _| {
             let checked = targets.project.features.workflows.get(name).map(|newest| filter.check_names(newest));
-            checked.unwrap_or(Ok(())).map_err(|wrong| Error::invalid(&wrong.message, wrong.hint.clone()))
+            checked.unwrap_or(Ok(())).map_err(Error::as_invalid)
         })
     }
 

@@ -28,11 +28,19 @@ use jiff::Timestamp;
 pub use overview::WorkflowOutline;
 
 use crate::feature::{Feature, Setting, Site};
+use crate::project::Project;
 use crate::services::Deployed;
 use crate::status::Depth;
 use crate::unbound::Absent;
 use crate::work::Work;
-use crate::{Problem, Result, Subject};
+use crate::{Error, Problem, Result, Subject};
+
+impl Project {
+    fn workflow(&self, name: &str) -> Result<&Workflow> {
+        let workflows = &self.features.workflows;
+        workflows.get(name).ok_or_else(|| Error::as_invalid(workflows.unknown(name)))
+    }
+}
 
 pub(crate) fn resolve(
     workflows: Vec<WorkflowDef>,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use backshift_db::Db;
-use backshift_definitions::{Diagnostic, Diagnostics, Field, Name, Span, Spanned, Text, did_you_mean};
+use backshift_definitions::{Cause, Diagnostic, Diagnostics, Field, Name, Span, Spanned, Text, did_you_mean};
 use backshift_exec::handlers::{Handler, HandlerSpec};
 use backshift_value::FieldType;
 use backshift_work::items::{self, Channel, Direction};
@@ -59,7 +59,8 @@ impl Agents {
 
     pub fn named(&self, name: &str) -> Result<&Agent, Diagnostic> {
         self.get(name).ok_or_else(|| {
-            Diagnostic::unplaced(format!("there is no agent `{name}`")).with_help(did_you_mean(name, self.0.keys()))
+            let unknown = Diagnostic::unplaced(format!("there is no agent `{name}`"));
+            unknown.with_help(did_you_mean(name, self.0.keys())).caused_by(Cause::Unknown("agent"))
         })
     }
 
@@ -68,7 +69,8 @@ impl Agents {
         match agent.supply {
             Supply::Tasks => Ok(agent),
             Supply::Jobs(_) => Err(Diagnostic::unplaced(format!("`{name}` takes no tasks, since it has `get_jobs`"))
-                .with_help("trigger it instead".to_owned())),
+                .with_help("trigger it instead".to_owned())
+                .caused_by(Cause::Argument("agent"))),
         }
     }
 

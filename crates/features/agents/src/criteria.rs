@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use backshift_db::Row;
-use backshift_definitions::{Diagnostic, Diagnostics, Field, Name, Params, did_you_mean};
+use backshift_definitions::{Cause, Diagnostic, Diagnostics, Field, Name, Params, did_you_mean};
 use backshift_value::{FieldType, Value};
 use serde::{Deserialize, Serialize};
 
@@ -79,7 +79,7 @@ impl Criteria {
             let names: Vec<_> = self.named.iter().map(|set| &*set.name).collect();
             let all = (!names.is_empty()).then(|| format!("it has: {}", names.join(", ")));
             let unknown = Diagnostic::unplaced(format!("`{}` has no set of criteria `{name}`", self.agent));
-            unknown.with_help(did_you_mean(name, &names).or(all))
+            unknown.with_help(did_you_mean(name, &names).or(all)).caused_by(Cause::Unknown("set"))
         })
     }
 
@@ -95,7 +95,9 @@ impl Criteria {
         let needs_value = |field: &&Field| !field.field_type.is_text() && field.default != Some(Value::Null);
         self.fields.iter().filter(needs_value).find(is_empty).map_or(Ok(()), |field| {
             let empty = Diagnostic::unplaced(format!("the criterion `{}` is empty", field.name));
-            Err(empty.with_help(format!("give it a value of the type {}", field.field_type)))
+            Err(empty
+                .with_help(format!("give it a value of the type {}", field.field_type))
+                .caused_by(Cause::entry(&field.name)))
         })
     }
 
@@ -105,7 +107,7 @@ impl Criteria {
         if let Some(field) = self.lacking(set).find(|field| !overrides.contains_key(&field.name.key())) {
             let lacking = Diagnostic::unplaced(format!("`{}` needs the criterion `{}`", self.agent, field.name));
             let help = format!("add `--param {}=VALUE`, or choose a set that has it", field.name);
-            return Err(lacking.with_help(help).into());
+            return Err(lacking.with_help(help).caused_by(Cause::missing(field)).into());
         }
         let with = |overrides: &Texts| {
             let value = |field: &Field| {
@@ -122,7 +124,7 @@ impl Criteria {
         if !self.may_be_overridden && (fixed != with(&Texts::new())?) {
             let refusal = Diagnostic::unplaced(format!("the criteria of `{}` cannot be overridden", self.agent));
             let help = "it has `overrides: false`, or servers take its tasks with the defaults";
-            return Err(refusal.with_help(help.to_owned()).into());
+            return Err(refusal.with_help(help.to_owned()).caused_by(Cause::Argument("params")).into());
         }
         Ok(fixed)
     }
@@ -137,7 +139,8 @@ impl Criteria {
 fn buffer(set: &Set, overrides: &Texts) -> Result<u32, Diagnostic> {
     let Some(Some(text)) = overrides.get(BUFFER) else { return Ok(set.buffer) };
     let size = text.parse().ok().filter(|size| (1..=MAX_BUFFER).contains(size));
-    size.ok_or_else(|| Diagnostic::unplaced(format!("the parameter `{BUFFER}` must be from 1 to {MAX_BUFFER}")))
+    let wrong = || Diagnostic::unplaced(format!("the parameter `{BUFFER}` must be from 1 to {MAX_BUFFER}"));
+    size.ok_or_else(|| wrong().caused_by(Cause::entry(BUFFER)))
 }
 
 /// A value for each field. One that newer definitions have added has its default.

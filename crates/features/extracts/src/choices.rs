@@ -1,7 +1,7 @@
 //! What a run chooses besides its own parameters, and the fields that all its handlers see.
 
 use backshift_db::Row;
-use backshift_definitions::{Diagnostic, Field, Name, did_you_mean};
+use backshift_definitions::{Cause, Diagnostic, Field, Name, did_you_mean};
 use backshift_layout::format::Format;
 use backshift_value::{DateTime, FieldType, Value};
 use backshift_work::Request;
@@ -68,7 +68,9 @@ impl<'e> Chosen<'e> {
     pub fn by_request(all: &'e Extracts, extract: &'e Extract, request: &Request) -> Result<Self, Diagnostic> {
         let mut chosen = Self::by_default(all, extract);
         let given = |name: &str| request.params.get(name).and_then(Option::as_deref);
-        let wrong = |name: &str, problem: String| Diagnostic::unplaced(format!("the parameter `{name}`: {problem}"));
+        let wrong = |name: &str, problem: String| {
+            Diagnostic::unplaced(format!("the parameter `{name}`: {problem}")).caused_by(Cause::entry(name))
+        };
         if let Some(kind) = given(FILE_FORMAT) {
             chosen.format.kind = kind.parse().map_err(|problem| wrong(FILE_FORMAT, problem))?;
         }

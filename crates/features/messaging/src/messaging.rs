@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use backshift_definitions::{Diagnostics, Field, Folder, Name, Spanned, did_you_mean};
+use backshift_definitions::{Cause, Diagnostics, Field, Folder, Name, Spanned, did_you_mean};
 use backshift_exec::handlers::{Destination, Handler, HandlerSpec};
 use backshift_exec::{Error, Kind, Result};
 use backshift_work::items::Channel;
@@ -176,8 +176,8 @@ impl Messaging {
     }
 }
 
-fn unknown<'n>(kind: &str, name: &str, known: impl Iterator<Item = &'n Name>) -> Error {
+fn unknown<'n>(kind: &'static str, name: &str, known: impl Iterator<Item = &'n Name>) -> Error {
     let hint =
         did_you_mean(name, known).unwrap_or_else(|| format!("`backshift {kind} list` shows those that there are"));
-    Error::new(Kind::Action, format!("there is no {kind} `{name}`")).with_hint(hint)
+    Error::new(Kind::Action, format!("there is no {kind} `{name}`")).with_hint(hint).caused_by(Cause::Unknown(kind))
 }

@@ -5,7 +5,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use backshift_definitions::{Field, Name, Spanned};
+use backshift_definitions::{Cause, Field, Name, Spanned, did_you_mean};
+use backshift_exec::Error;
 use backshift_exec::handlers::{Handler, HandlerSpec, Request};
 use backshift_value::FieldType;
 use backshift_work::items::Channel;
@@ -13,6 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::deadline::Deadline;
+use crate::machine::refusal;
 use crate::operand::Operand;
 use crate::people::{Directory, Messages, Notify, Pick};
 
@@ -236,6 +238,12 @@ impl Workflows {
 
     pub fn names(&self) -> impl Iterator<Item = &Name> {
         self.by_name.keys()
+    }
+
+    /// For a name that none has.
+    pub fn unknown(&self, name: &str) -> Error {
+        let error = refusal(format!("there is no workflow `{name}`")).caused_by(Cause::Unknown("workflow"));
+        error.with_optional_hint(did_you_mean(name, self.names()))
     }
 }
 

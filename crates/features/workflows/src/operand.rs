@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use backshift_definitions::{Diagnostic, Diagnostics, Field, Folder, Text};
+use backshift_definitions::{Cause, Diagnostic, Diagnostics, Field, Folder, Text};
 use backshift_exec::handlers::{Medium, Wording};
 use backshift_exec::{Error, Kind, Result};
 use backshift_value::{Decimal, FieldType, Value};
@@ -61,7 +61,9 @@ impl Operand {
 
 /// What the field holds once it is given the value from outside. Text is read exactly, as a person wrote it.
 pub(crate) fn accept(field: &Field, value: Value) -> Result<Value> {
-    let wrong = |problem: String| Error::new(Kind::Action, format!("{}: {problem}", field.name));
+    let wrong = |problem: String| {
+        Error::new(Kind::Action, format!("{}: {problem}", field.name)).caused_by(Cause::entry(&field.name))
+    };
     let read = value.as_str().map(|text| field.field_type.parse(text)).unwrap_or(Ok(value));
     let value = read.and_then(|value| field.fit(value));
     let value =

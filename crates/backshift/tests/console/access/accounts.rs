@@ -3,6 +3,7 @@
 use std::fs::File;
 
 use backshift_engine::access::{Profile, Role};
+use backshift_engine::{Cause, Error};
 use backshift_testbed::each_database;
 
 use super::{DEFINITIONS, is_in, secret, sign_in, start};
@@ -123,7 +124,10 @@ fn any_name_is_refused_or_stored_and_found_again() {
                     assert_eq!(access.account(&name.to_ascii_uppercase()).unwrap().id, account.id, "{name:?}");
                     added += 1;
                 }
-                Err(denial) => assert_eq!(denial.field, Some("name"), "{name:?}: {denial}"),
+                Err(Error::Invalid(found)) => {
+                    assert!(found.iter().all(|found| found.cause == Some(Cause::Argument("name"))), "{name:?}: {found}")
+                }
+                Err(other) => panic!("{name:?}: {other}"),
             }
         }
         assert!(added > 5 && access.accounts("", 100).unwrap().len() == added);

@@ -8,6 +8,7 @@ fields:
   IBAN: {type: char(34), sensitive: true}
 peoplecode:
   AMOUNT.FieldEdit: If AMOUNT.Value <= 0 Then Error "a claim is for more than nothing"; End-If;
+  KIND.FieldEdit: If KIND.Value = "OLD" Then Error "there is no such kind; it is stopped for good"; End-If;
 ---
 record: MARK
 keys: [ID]

@@ -68,7 +68,7 @@ async fn leave(app: App, headers: HeaderMap, Query(wanted): Query<Wanted>) -> Re
     let (client, endpoint) =
         ask(&app, |provider, endpoints| Ok((provider.client.clone(), endpoints.authorization_endpoint.clone())))
             .await?;
-    let secret = new_secret().map_err(backshift_engine::access::Denial::from)?;
+    let secret = new_secret().map_err(backshift_engine::Error::from)?;
     let journey = Journey { secret, next: own_path(&wanted.next).into() };
     let challenge = ring::digest::digest(&ring::digest::SHA256, journey.derive("verifier").as_bytes());
     let query = [

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use backshift_db::Row;
-use backshift_definitions::{Field, Name};
+use backshift_definitions::{Cause, Field, Name};
 pub use backshift_peoplecode::host::Service;
 use backshift_value::Value;
 use serde::{Serialize, Serializer};
@@ -113,5 +113,5 @@ impl std::fmt::Debug for RecordRow {
 
 /// For a caller to whom a missing row is a failure.
 pub fn no_such_row(record: &str) -> Error {
-    Error::new(Kind::Action, format!("`{record}` has no row with this key"))
+    Error::new(Kind::Action, format!("`{record}` has no row with this key")).caused_by(Cause::NoRow)
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use backshift_db::Db;
+use backshift_definitions::Cause;
 use backshift_exec::{Error, Kind, Result};
 use jiff::Timestamp;
 
@@ -61,12 +62,13 @@ impl Stored {
             return Ok(());
         }
         let error = Error::new(Kind::Action, format!("{} is stopped for {doing}", self.channel.name));
-        Err(error.with_hint("start it with `backshift queue start`"))
+        Err(error.with_hint("start it with `backshift queue start`").caused_by(Cause::State))
     }
 }
 
 fn unknown(name: &str) -> Error {
-    Error::new(Kind::Action, format!("there is no {name}")).with_hint("check the name, or deploy its definition")
+    let error = Error::new(Kind::Action, format!("there is no {name}")).caused_by(Cause::Unknown("queue"));
+    error.with_hint("check the name, or deploy its definition")
 }
 
 /// In the deployment's transaction. Gives a line for each change of privileges, and for each channel that is

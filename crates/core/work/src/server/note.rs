@@ -65,7 +65,7 @@ pub enum Note {
         /// The run's status now.
         status: Status,
         /// Why it failed.
-        error: Option<Failure>,
+        error: Option<Box<Failure>>,
     },
     /// The server cannot do something, and will try again. It is told once, until the reason changes.
     Trouble {

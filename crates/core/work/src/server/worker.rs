@@ -189,7 +189,12 @@ impl<'a> Desk<'a> {
             Ok(()) => {}
         }
         for stored in store::select(&mut db, "id = $1", &[run.into()])? {
-            hub.tell(Note::RunEnded { run, name: name.clone(), status: stored.status, error: stored.error });
+            hub.tell(Note::RunEnded {
+                run,
+                name: name.clone(),
+                status: stored.status,
+                error: stored.error.map(Box::new),
+            });
         }
         Ok(Found::Some)
     }

@@ -12,7 +12,7 @@ use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Abilities, Actor, Notification, Person, Response, VacationRule, with_office, workflow};
+use super::{Abilities, Actor, Notification, Person, Response, VacationRule, with_office};
 use crate::feature::Site;
 use crate::project::Project;
 use crate::{Connection, Error, Result};
@@ -43,7 +43,7 @@ impl Connection {
 pub(super) fn denied(denial: impl Into<Denial>) -> Error {
     match denial.into() {
         Denial::Wrong(found) => Error::Invalid(found),
-        Denial::Failed(error) if error.kind == Kind::Abort => Error::refused(&error.message, error.hint.clone()),
+        Denial::Failed(error) if error.kind == Kind::Abort => Error::as_refused(error),
         Denial::Failed(error) => error.into(),
     }
 }
@@ -80,7 +80,7 @@ impl Notifications<'_> {
         let read = |text: &str| text.split_once('.').and_then(|(one, other)| one.parse().ok().zip(other.parse().ok()));
         let after = after.map_or(Some((0, 0)), read).ok_or_else(Error::wrong_page)?;
         let mut notifications = self.call(true, |project, office, db| {
-            of_workflow.map(|name| workflow(project, name)).transpose()?;
+            of_workflow.map(|name| project.workflow(name)).transpose()?;
             office.list(db, actor, of_workflow, after, limit.saturating_add(1)).map_err(denied)
         })?;
         let has_more = notifications.len() > limit;
@@ -149,7 +149,7 @@ impl Notifications<'_> {
     /// It applies to what reaches its owner from now on. Gives it with its id.
     pub fn add_rule(&mut self, rule: VacationRule) -> Result<VacationRule> {
         self.call(false, |project, office, db| {
-            let messages = rule.workflow.as_ref().map(|name| workflow(project, name)).transpose()?;
+            let messages = rule.workflow.as_ref().map(|name| project.workflow(name)).transpose()?;
             office.add_rule(db, rule, messages.map(|workflow| &workflow.messages)).map_err(denied)
         })
     }
@@ -173,21 +173,26 @@ impl Notifications<'_> {
     /// When a rule starts, from its first day or a time.
     #[doc(hidden)]
     pub fn read_start(&self, text: &str) -> Result<Timestamp> {
-        self.read_bound(text, Ok)
+        self.read_bound("from", text, Ok)
     }
 
     /// When a rule ends, from its last day or a time.
     #[doc(hidden)]
     pub fn read_end(&self, text: &str) -> Result<Timestamp> {
-        self.read_bound(text, Date::tomorrow)
+        self.read_bound("until", text, Date::tomorrow)
     }
 
     /// A bare date stands for the start of the day that `day` makes of it.
-    fn read_bound(&self, text: &str, day: fn(Date) -> Result<Date, jiff::Error>) -> Result<Timestamp> {
+    fn read_bound(
+        &self,
+        argument: &'static str,
+        text: &str,
+        day: fn(Date) -> Result<Date, jiff::Error>,
+    ) -> Result<Timestamp> {
         let local = if text.contains(':') { text.parse() } else { text.parse().and_then(day).map(DateTime::from) };
         text.parse().or_else(|_| self.time_zone().to_timestamp(local?)).map_err(|_| {
             let help = "write `2030-01-31` or `2030-01-31 18:00`".to_owned();
-            Error::invalid(format!("`{text}` is no date and no time"), help)
+            Error::wrong(argument, format!("`{text}` is no date and no time"), help)
         })
     }
 

@@ -4,10 +4,10 @@ mod desk;
 mod timers;
 
 use backshift_db::Db;
-use backshift_definitions::{Diagnostics, did_you_mean};
+use backshift_definitions::Diagnostics;
 use backshift_sql::{Dialect, TableName};
+use backshift_workflows::Kind;
 use backshift_workflows::people::{Office, Postbox};
-use backshift_workflows::{Kind, Workflow};
 
 pub use backshift_workflows::people::{
     Abilities, Action, Actor, HistoryEntry, MessageOutline, Notification, NotificationStatus, Person, Question,
@@ -16,10 +16,10 @@ pub use backshift_workflows::people::{
 pub use desk::{NotificationPage, Notifications};
 pub(crate) use timers::{remind_due, serve};
 
+use crate::Result;
 use crate::feature::Site;
 use crate::project::Project;
 use crate::settings::ProjectDef;
-use crate::{Error, Result};
 
 /// `project` is the newest that is deployed.
 pub(crate) fn with_office<T>(project: &Project, work: impl FnOnce(Office) -> T) -> T {
@@ -39,12 +39,6 @@ pub(super) fn check_console_url(settings: &ProjectDef, found: &mut Diagnostics) 
             .error(&url.span, "this is not the address of a console")
             .help("write it as `https://backshift.example.com`, with no path");
     }
-}
-
-pub(super) fn workflow<'p>(project: &'p Project, name: &str) -> Result<&'p Workflow> {
-    let workflows = &project.features.workflows;
-    let unknown = || Error::invalid(format!("there is no workflow `{name}`"), did_you_mean(name, workflows.names()));
-    workflows.get(name).ok_or_else(unknown)
 }
 
 pub(crate) fn check(site: Site, dialect: Dialect, found: &mut Diagnostics) {

@@ -1,6 +1,6 @@
 //! Matching a caller's values to a record's fields.
 
-use backshift_definitions::Name;
+use backshift_definitions::{Cause, Name};
 use backshift_exec::handlers::{RecordCall, Service};
 use backshift_value::Value;
 
@@ -29,7 +29,7 @@ impl Shape {
                 places.push(place);
                 continue;
             };
-            return Err(Refusal::wrong(format!("`{name}` {problem}"), hint.to_owned()));
+            return Err(Refusal::wrong(format!("`{name}` {problem}"), hint.to_owned()).caused_by(Cause::entry(name)));
         }
         Ok(places)
     }
@@ -68,7 +68,7 @@ impl Shape {
             given[*key].clone().ok_or_else(|| {
                 let message =
                     format!("`{}` is found by its key, and `{}` is not given", self.name, self.fields[*key].name);
-                Refusal::wrong(message, "give it a value".to_owned())
+                Refusal::wrong(message, "give it a value".to_owned()).caused_by(Cause::missing(&self.fields[*key]))
             })
         };
         self.keys.iter().map(value).collect()

@@ -1,7 +1,7 @@
 //! The list service: one query, with every value as a parameter.
 
 use backshift_db::Db;
-use backshift_definitions::Name;
+use backshift_definitions::{Cause, Name};
 use backshift_exec::handlers::{Filter, ListQuery, QueryType, RecordRow};
 use backshift_exec::{Error, Kind};
 use backshift_sql::{Index, literal};
@@ -27,8 +27,10 @@ pub(super) fn list(
     if query.max.is_some_and(|max| max > MAX_ROWS) {
         return Err(Refusal::wrong(format!("a list has at most {MAX_ROWS} rows"), PAGE.to_owned()));
     }
-    let (table, condition) = (shape.table.name.quoted(), writer.group(&query.filters, true, 0)?);
-    let (order, limit) = (order(shape, &query.order_by)?, query.max.unwrap_or(MAX_ROWS + 1));
+    let condition =
+        writer.group(&query.filters, true, 0).map_err(|wrong| wrong.caused_by(Cause::Argument("filter")))?;
+    let order = order(shape, &query.order_by).map_err(|wrong| wrong.caused_by(Cause::Argument("order_by")))?;
+    let (table, limit) = (shape.table.name.quoted(), query.max.unwrap_or(MAX_ROWS + 1));
     let sql = format!("SELECT {} FROM {table} WHERE {condition}{order} LIMIT {limit}", shape.select_list);
     let rows = statements.rows(db, shape, sql, writer.parameters)?;
     if rows.len() > MAX_ROWS as usize {

@@ -21,6 +21,7 @@ pub use description::Description;
 pub use keys::TABLES;
 pub use saver::{Host, Saver};
 
+use backshift_definitions::Cause;
 use backshift_exec::{Error, Kind};
 
 /// Why a service did nothing.
@@ -39,6 +40,12 @@ type Result<T, E = Refusal> = std::result::Result<T, E>;
 impl Refusal {
     fn wrong(message: impl std::fmt::Display, hint: impl Into<Option<String>>) -> Self {
         Self::Wrong(Error::new(Kind::Action, message).with_optional_hint(hint.into()))
+    }
+
+    fn caused_by(mut self, cause: Cause) -> Self {
+        let (Self::Wrong(error) | Self::Stale(error) | Self::Failed(error)) = &mut self;
+        error.cause = Some(cause);
+        self
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use backshift_db::{Db, Row};
-use backshift_definitions::Field;
+use backshift_definitions::{Cause, Field};
 use backshift_exec::handlers::{Author, Outcome, Service};
 use backshift_exec::{Error, Kind};
 use backshift_peoplecode::Event;
@@ -88,7 +88,8 @@ impl Saving<'_, '_, '_> {
         let (shape, key) = (self.shape, self.shape.key_of(given)?);
         if let Some(lock) = shape.lock.filter(|lock| needs_lock && given[*lock].as_ref().is_none_or(Value::is_null)) {
             let message = format!("a change of `{}` needs its lock number, `{}`", shape.name, shape.fields[lock].name);
-            return Err(Refusal::wrong(message, "give the value that was read with the row".to_owned()));
+            let wrong = Refusal::wrong(message, "give the value that was read with the row".to_owned());
+            return Err(wrong.caused_by(Cause::entry(&shape.fields[lock].name)));
         }
         let Some(mut draft) = self.draft_stored(Service::Change, &key, given)? else { return Ok(None) };
         let is_settable =
@@ -218,8 +219,9 @@ impl Saving<'_, '_, '_> {
             let outcomes = handling.update(self.db, &mut state, None);
             handling.report(self.author.ledger)?;
             if let Some(Outcome::Failed(mut error)) = outcomes?.pop() {
-                error.message = format!("{}: {}", shape.fields[script.field].name, error.message);
-                return Err(error.into());
+                let name = &shape.fields[script.field].name;
+                error.message = format!("{name}: {}", error.message);
+                return Err(error.caused_by(Cause::entry(name)).into());
             }
             let [state] = state;
             for ((own, field), left) in draft.row.iter_mut().zip(shape.fields.iter()).zip(state) {
@@ -250,5 +252,5 @@ fn lock_number(stored: &Value) -> i64 {
 }
 
 fn refuse(field: &Field, problem: String) -> Refusal {
-    Error::new(Kind::Action, format!("{}: {problem}", field.name)).into()
+    Error::new(Kind::Action, format!("{}: {problem}", field.name)).caused_by(Cause::entry(&field.name)).into()
 }

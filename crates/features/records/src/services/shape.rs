@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use backshift_db::Row;
-use backshift_definitions::{Conventions, Field, Name, did_you_mean};
+use backshift_definitions::{Cause, Conventions, Field, Name, did_you_mean};
 use backshift_exec::Error;
 use backshift_exec::handlers::{RecordRow, Service};
 use backshift_sql::{Column, Dialect, Record, Table, pick, quote};
@@ -72,10 +72,12 @@ impl Shape {
     pub fn offers(&self, service: Service) -> Result<()> {
         let name = &self.name;
         if self.table.is_view && !matches!(service, Service::Get | Service::List) {
-            return Err(Refusal::wrong(format!("`{name}` is a view"), "save the rows of its tables".to_owned()));
+            return Err(Refusal::wrong(format!("`{name}` is a view"), "save the rows of its tables".to_owned())
+                .caused_by(Cause::Argument("record")));
         }
         if self.keys.is_empty() && !matches!(service, Service::Create | Service::List) {
-            return Err(Refusal::wrong(format!("`{name}` has no key to find a row by"), "give it one".to_owned()));
+            return Err(Refusal::wrong(format!("`{name}` has no key to find a row by"), "give it one".to_owned())
+                .caused_by(Cause::Argument("record")));
         }
         Ok(())
     }
@@ -89,7 +91,7 @@ impl Shape {
             let names = || self.fields.iter().map(|field| &*field.name);
             let hint = did_you_mean(name, names())
                 .unwrap_or_else(|| format!("it has: {}", Vec::from_iter(names()).join(", ")));
-            Refusal::wrong(format!("`{}` has no field `{name}`", self.name), hint)
+            Refusal::wrong(format!("`{}` has no field `{name}`", self.name), hint).caused_by(Cause::entry(name))
         })
     }
 
@@ -122,7 +124,8 @@ impl Shape {
             false => field_type.fit(value),
         });
         fitted.map_err(|error| {
-            let error = Error::from(backshift_db::Error::from(error).about(&field.name));
+            let error =
+                Error::from(backshift_db::Error::from(error).about(&field.name)).caused_by(Cause::entry(&field.name));
             Refusal::Wrong(if field.sensitive { error.without_values() } else { error })
         })
     }

@@ -1,6 +1,6 @@
 //! What an operator does to an item. An order that is refused changes nothing.
 
-use backshift_definitions::did_you_mean;
+use backshift_definitions::{Cause, did_you_mean};
 use backshift_exec::Result;
 
 use super::{Happening, Item, Life, State, refusal};
@@ -21,12 +21,14 @@ impl Item {
             [place] => Ok(place),
             [] => {
                 let hint = did_you_mean(name, self.workflow.nodes().map(|node| &node.name.value));
-                Err(refusal(format!("{} has no node `{name}`", self.label())).with_optional_hint(hint))
+                let unknown = refusal(format!("{} has no node `{name}`", self.label()));
+                Err(unknown.with_optional_hint(hint).caused_by(Cause::Unknown("node")))
             }
             _ => paths.get(wanted.as_str()).copied().filter(|place| named.contains(place)).ok_or_else(|| {
                 let paths: Vec<_> = named.iter().map(|place| &**self.path(*place)).collect();
                 refusal(format!("several nodes are named `{name}`"))
                     .with_hint(format!("give one of: {}", paths.join(", ")))
+                    .caused_by(Cause::Argument("node"))
             }),
         }
     }
@@ -60,7 +62,7 @@ impl Item {
                 Some(result) => format!("`{result}` is no result that `{}` can go on from", node.name),
                 None => format!("`{}` needs a result", node.name),
             };
-            refusal(message).with_hint(if codes.is_empty() {
+            refusal(message).caused_by(Cause::Argument("result")).with_hint(if codes.is_empty() {
                 "give none".into()
             } else {
                 format!("give one of: {}", codes.join(", "))

@@ -1,7 +1,7 @@
 //! What reaches an item from outside: its first values, events, replies, and the completion of a blocked node.
 
 use backshift_db::Row;
-use backshift_definitions::{Field, did_you_mean};
+use backshift_definitions::{Cause, Field, did_you_mean};
 use backshift_exec::handlers::Response;
 use backshift_exec::{Error, Result};
 
@@ -48,7 +48,9 @@ impl Workflow {
         for (name, text) in given {
             let place = self.attributes.iter().position(|attribute| attribute.name.is(name)).ok_or_else(|| {
                 let hint = did_you_mean(name, self.attributes.iter().map(|attribute| &attribute.name));
-                refusal(format!("{} has no attribute `{name}`", self.name)).with_optional_hint(hint)
+                refusal(format!("{} has no attribute `{name}`", self.name))
+                    .with_optional_hint(hint)
+                    .caused_by(Cause::entry(name))
             })?;
             values[place] = accept(&self.attributes[place], text.as_deref().into())?;
         }
@@ -74,7 +76,9 @@ impl Workflow {
         let process = process.unwrap_or(MAIN);
         let root = self.process(process).ok_or_else(|| {
             let hint = did_you_mean(process, self.processes.iter().map(|process| &process.name.value));
-            refusal(format!("{} has no process `{process}`", self.name)).with_optional_hint(hint)
+            refusal(format!("{} has no process `{process}`", self.name))
+                .with_optional_hint(hint)
+                .caused_by(Cause::Unknown("process"))
         })?;
         let values = self.with(self.attributes.iter().map(Field::initial).collect(), given)?;
         // Under PeopleSoft's conventions a missing value is a blank or a zero.
@@ -83,7 +87,8 @@ impl Workflow {
         };
         let mut required = self.attributes.iter().zip(&values).filter(|(attribute, _)| attribute.required);
         match required.find(|(attribute, value)| value.is_null() || !is_given(attribute)) {
-            Some((missing, _)) => Err(refusal(format!("{} needs a value for `{}`", self.name, missing.name))),
+            Some((missing, _)) => Err(refusal(format!("{} needs a value for `{}`", self.name, missing.name))
+                .caused_by(Cause::missing(missing))),
             None => Ok((root, values)),
         }
     }

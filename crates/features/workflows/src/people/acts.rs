@@ -1,7 +1,7 @@
 //! What people do with notifications.
 
 use backshift_db::Db;
-use backshift_definitions::{Diagnostic, Diagnostics, Name};
+use backshift_definitions::{Cause, Diagnostic, Diagnostics, Name};
 use backshift_exec::handlers::Handlers;
 use backshift_exec::{Error, Options, Result};
 use backshift_value::Value;
@@ -11,7 +11,7 @@ use super::letters::Occasion;
 use super::notification::{Action, HistoryEntry, Question, Stored};
 use super::store::{self, Lock};
 use super::vacation::{follow_rules, successor};
-use super::{Notification, NotificationStatus, Notify, Office, Response, confined, fit, refusal, timers};
+use super::{Notification, NotificationStatus, Notify, Office, Response, confined, fit, refusal, timers, unknown};
 use crate::Verdict;
 
 const MAX_TEXT_CHARACTERS: usize = 10_000;
@@ -89,7 +89,7 @@ impl From<backshift_db::Error> for Denial {
     }
 }
 
-pub(super) fn check_text(text: Option<&str>) -> Result<(), Diagnostics> {
+pub(super) fn check_text(argument: &'static str, text: Option<&str>) -> Result<(), Diagnostics> {
     let problem = match text {
         Some(text) if text.trim().is_empty() => "the text is empty".to_owned(),
         Some(text) if text.contains('\0') => "the text has a NUL character".to_owned(),
@@ -98,13 +98,14 @@ pub(super) fn check_text(text: Option<&str>) -> Result<(), Diagnostics> {
         }
         _ => return Ok(()),
     };
-    Err(Diagnostic::unplaced(problem).with_help("write a few plain words".to_owned()).into())
+    let wrong = Diagnostic::unplaced(problem).caused_by(Cause::Argument(argument));
+    Err(wrong.with_help("write a few plain words".to_owned()).into())
 }
 
 fn existing(db: &mut Db, id: i64, lock: Lock) -> Result<Stored> {
     let missing =
         || refusal(format!("there is no notification {id}"), "`backshift notification list` has the open ones");
-    store::find(db, id, lock)?.ok_or_else(missing)
+    store::find(db, id, lock)?.ok_or_else(|| missing().caused_by(Cause::Unknown("id")))
 }
 
 fn require_open(notification: &Notification) -> Result<()> {
@@ -130,7 +131,7 @@ impl Act<'_> {
             Self::Ask(to, text) => (Action::Question, Some(to), Some(text)),
             Self::Answer(text) => (Action::Answer, None, Some(text)),
         };
-        check_text(text)?;
+        check_text(if matches!(self, Self::Ask(..) | Self::Answer(_)) { "text" } else { "comment" }, text)?;
         let by = if let Actor::User(user) = actor { Some(user) } else { None };
         let [by, to, text] = [by, to, text].map(|text| text.map(str::to_owned));
         Ok(HistoryEntry { by, to, text, ..HistoryEntry::new(at, action) })
@@ -151,7 +152,7 @@ impl Office<'_> {
             return Ok(store::open(db, None, workflow, after, limit)?.into_iter().map(|stored| stored.shown).collect());
         };
         let mut book = Book::new(self.directory);
-        let (user, standing) = (book.user(db, user)?, book.standing(db, user)?);
+        let (user, standing) = (book.user(db, user).map_err(unknown("user"))?, book.standing(db, user)?);
         let is_theirs = |stored: &Stored| {
             !stored.bars(&user) || stored.asked.as_ref().is_some_and(|asked| standing.contains(asked))
         };
@@ -193,7 +194,8 @@ impl Office<'_> {
                 |entry: &HistoryEntry| [&entry.by, &entry.to].iter().any(|name| name.as_deref() == Some(user));
             let mut parties = [&stored.recipient, &stored.owner].into_iter().chain(&stored.asked);
             if !parties.any(|party| standing.contains(party)) && !stored.shown.history.iter().any(is_concerned) {
-                return Err(refusal(format!("notification {id} is not for `{user}`"), "ask its recipient"));
+                let error = refusal(format!("notification {id} is not for `{user}`"), "ask its recipient");
+                return Err(error.caused_by(Cause::Permission));
             }
         }
         Ok(stored.shown)
@@ -239,7 +241,7 @@ impl Office<'_> {
                 Occasion::Arrival
             }
             Act::Ask(to, text) => {
-                let asked = book.party(db, to)?;
+                let asked = book.party(db, to).map_err(unknown("to"))?;
                 let (by, to) = (entry.by.clone().unwrap_or_default(), asked.name().to_owned());
                 (stored.asked, entry.to) = (Some(asked), Some(to.clone()));
                 stored.shown.question = Some(Question { by, to, text: text.into() });
@@ -268,9 +270,13 @@ impl Office<'_> {
     ) -> Result<(Notification, Verdict), Denial> {
         let Some(mut waiting) = waiting else {
             if response.result.is_some() || !response.params.is_empty() {
+                let argument = if response.result.is_some() { "result" } else { "params" };
                 let wrong = Diagnostic::unplaced(format!("notification {} takes no answer", stored.shown.id));
                 return Err(Denial::Wrong(
-                    wrong.with_help("`backshift notification close` closes it".to_owned()).into(),
+                    wrong
+                        .with_help("`backshift notification close` closes it".to_owned())
+                        .caused_by(Cause::Argument(argument))
+                        .into(),
                 ));
             }
             timers::stop(db, [&stored])?;
@@ -323,6 +329,7 @@ fn take_reply(
 fn permit(db: &mut Db, book: &mut Book, stored: &Stored, actor: Actor, act: Act) -> Result<()> {
     let Notification { id, can_reassign, can_ask, is_vote, history, .. } = &stored.shown;
     let refuse = |why: &str, hint: &str| Err(refusal(format!("notification {id} {why}"), hint));
+    let forbid = |why: &str, hint: &str| refuse(why, hint).map_err(|error| error.caused_by(Cause::Permission));
     let is_passing = matches!(act, Act::Forward(..) | Act::Transfer(..));
     let user = match (actor, act) {
         (_, Act::RespondByRule) => return Ok(()),
@@ -335,8 +342,8 @@ fn permit(db: &mut Db, book: &mut Book, stored: &Stored, actor: Actor, act: Act)
     let is_recipient = standing.contains(&stored.recipient);
     match act {
         Act::Answer(_) if stored.asked.as_ref().is_some_and(|asked| standing.contains(asked)) => Ok(()),
-        Act::Answer(_) => refuse(&format!("has no open question for `{user}`"), "to decide on it, use `respond`"),
-        _ if !is_recipient => refuse(&format!("is not for `{user}`"), "only its recipient can do this"),
+        Act::Answer(_) => forbid(&format!("has no open question for `{user}`"), "to decide on it, use `respond`"),
+        _ if !is_recipient => forbid(&format!("is not for `{user}`"), "only its recipient can do this"),
         _ if stored.bars(user) => refuse(&format!("comes from `{user}`"), "leave it to another member of the role"),
         Act::Respond(_) => Ok(()),
         _ if history.len() >= MAX_HISTORY => refuse(&format!("has {MAX_HISTORY} steps in its history"), "answer it"),

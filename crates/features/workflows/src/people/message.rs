@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use backshift_definitions::{
-    Diagnostic, Diagnostics, Entries, Field, LongText, Name, OneOrMany, Params, ScalarOrMap, SequenceOrMap, Spanned,
-    Text, check_name, did_you_mean,
+    Cause, Diagnostic, Diagnostics, Entries, Field, LongText, Name, OneOrMany, Params, ScalarOrMap, SequenceOrMap,
+    Spanned, Text, check_name, did_you_mean,
 };
 use backshift_exec::handlers::{Medium, Wording};
 use backshift_value::Value;
@@ -121,7 +121,9 @@ impl Messages {
     pub(super) fn get(&self, name: &str, workflow: &str) -> Result<&Arc<Message>, Diagnostic> {
         self.0.get(&name.into()).ok_or_else(|| {
             let help = did_you_mean(name, self.0.keys()).unwrap_or_else(|| "see its `messages`".into());
-            Diagnostic::unplaced(format!("`{workflow}` has no message `{name}`")).with_help(help)
+            Diagnostic::unplaced(format!("`{workflow}` has no message `{name}`"))
+                .with_help(help)
+                .caused_by(Cause::Unknown("message"))
         })
     }
 }
@@ -245,7 +247,9 @@ impl Message {
     fn choose(&self, result: Option<&str>) -> Result<Option<Name>, Diagnostic> {
         let codes: Vec<_> = self.choices.iter().map(|code| &**code).collect();
         let chosen = result.and_then(|result| self.choices.iter().find(|code| code.is(result.trim())));
-        let wrong = |message: String, help: String| Err(Diagnostic::unplaced(message).with_help(help));
+        let wrong = |message: String, help: String| {
+            Err(Diagnostic::unplaced(message).with_help(help).caused_by(Cause::Argument("result")))
+        };
         let choose = || format!("answer with one of: {}", codes.join(", "));
         match (result, chosen) {
             (Some(_), None) if codes.is_empty() => {

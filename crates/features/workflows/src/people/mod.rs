@@ -19,7 +19,7 @@ mod vacation;
 mod validation;
 mod vote;
 
-use backshift_definitions::{Diagnostics, Field, Folder, Name, Spanned, Text};
+use backshift_definitions::{Cause, Diagnostics, Field, Folder, Name, Spanned, Text};
 use backshift_exec::handlers::{Medium, Wording};
 use backshift_exec::{Error, Kind};
 use backshift_value::Value;
@@ -70,6 +70,11 @@ impl Scope<'_> {
 /// What cannot be done for one notification. The transaction can go on.
 fn refusal(message: impl std::fmt::Display, hint: impl Into<String>) -> Error {
     Error::new(Kind::Abort, message).with_hint(hint)
+}
+
+/// For the directory's refusal of the name in this argument.
+fn unknown(argument: &'static str) -> impl Fn(Error) -> Error {
+    move |error| error.caused_by(Cause::Unknown(argument))
 }
 
 /// Tells an error that concerns one notification from one that has spoilt the transaction.

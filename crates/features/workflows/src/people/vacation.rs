@@ -2,7 +2,7 @@
 
 use backshift_db::Db;
 use backshift_definitions::formats::Moment;
-use backshift_definitions::{Diagnostic, Diagnostics, Name};
+use backshift_definitions::{Cause, Diagnostic, Diagnostics, Name};
 use backshift_exec::{Error, Result};
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -12,7 +12,7 @@ use super::acts::check_text;
 use super::book::Book;
 use super::notification::{Action, HistoryEntry, Party, Stored};
 use super::store::{among, decode};
-use super::{Denial, Messages, NotificationStatus, Office, confined, refusal};
+use super::{Denial, Messages, NotificationStatus, Office, confined, refusal, unknown};
 
 const MAX_HOPS: usize = 10;
 pub(super) const BY_RULE: &str = "by a vacation rule";
@@ -81,6 +81,17 @@ impl Response {
     }
 }
 
+impl RuleAction {
+    fn argument(&self) -> &'static str {
+        match self {
+            Self::Forward(_) => "forward",
+            Self::Transfer(_) => "transfer",
+            Self::Respond(_) => "respond",
+            Self::Deliver => "deliver",
+        }
+    }
+}
+
 impl VacationRule {
     /// For all notifications, from now on.
     pub fn new(owner: impl Into<String>, action: RuleAction) -> Self {
@@ -98,25 +109,33 @@ impl VacationRule {
 
     /// `messages` are those of the rule's workflow.
     fn check(&self, messages: Option<&Messages>, now: Timestamp) -> Result<(), Diagnostics> {
-        let wrong = |message: &str, help: &str| Err(Diagnostic::unplaced(message).with_help(help.to_owned()).into());
-        check_text(self.comment.as_deref())?;
+        let wrong = |argument, message: &str, help: &str| {
+            Err(Diagnostic::unplaced(message).with_help(help.to_owned()).caused_by(Cause::Argument(argument)).into())
+        };
+        check_text("comment", self.comment.as_deref())?;
         if self.ends_at.is_some_and(|end| end <= now.max(self.starts_at.unwrap_or(now))) {
-            return wrong("this rule would never hold", "let it end after it starts, and in the future");
+            return wrong("until", "this rule would never hold", "let it end after it starts, and in the future");
         }
         let message = match (&self.message, messages.zip(self.workflow.as_ref())) {
             (Some(name), Some((messages, workflow))) => Some(messages.get(name, workflow)?),
-            (Some(_), None) => return wrong("a message belongs to a workflow", "name the workflow too"),
+            (Some(_), None) => return wrong("workflow", "a message belongs to a workflow", "name the workflow too"),
             (None, _) => None,
         };
         match (&self.action, message) {
             (RuleAction::Forward(to) | RuleAction::Transfer(to), _) if *to == self.owner => {
-                wrong("this rule leads back to its owner", "name someone else")
+                wrong(self.action.argument(), "this rule leads back to its owner", "name someone else")
             }
-            (RuleAction::Respond(_), None) => wrong("a rule can answer only one message", "name it, and its workflow"),
+            (RuleAction::Respond(_), None) => {
+                wrong("message", "a rule can answer only one message", "name it, and its workflow")
+            }
             (RuleAction::Respond(response), Some(message)) => {
                 let reply = message.read_reply(response.result.as_deref(), &response.params)?;
                 match reply.values.iter().any(|(_, field, _)| field.sensitive) {
-                    true => wrong("a rule is stored and shown, so it cannot set a sensitive attribute", "leave it out"),
+                    true => wrong(
+                        "params",
+                        "a rule is stored and shown, so it cannot set a sensitive attribute",
+                        "leave it out",
+                    ),
                     false => Ok(()),
                 }
             }
@@ -172,7 +191,7 @@ pub(super) fn successor(db: &mut Db, book: &mut Book, stored: &Stored, name: &st
     if stored.comes_from(name) {
         return Err(refusal(format!("it comes from `{name}`, and so cannot go to `{name}`"), "name someone else"));
     }
-    book.party(db, name)
+    book.party(db, name).map_err(unknown("to"))
 }
 
 /// Those that have not ended, of these owners or of all.
@@ -195,9 +214,10 @@ impl Office<'_> {
         messages: Option<&Messages>,
     ) -> Result<VacationRule, Denial> {
         let mut book = Book::new(self.directory);
-        rule.owner = book.party(db, &rule.owner)?.name().into();
+        rule.owner = book.party(db, &rule.owner).map_err(unknown("owner"))?.name().into();
+        let argument = rule.action.argument();
         if let RuleAction::Forward(to) | RuleAction::Transfer(to) = &mut rule.action {
-            *to = book.party(db, to)?.name().into();
+            *to = book.party(db, to).map_err(unknown(argument))?.name().into();
         }
         rule.check(messages, db.now())?;
         db.execute("DELETE FROM backshift_vacation_rules WHERE ends_at <= $1", &[db.now().as_microsecond().into()])?;
@@ -231,7 +251,8 @@ impl Office<'_> {
             0 => Err(refusal(
                 format!("`{owner}` has no vacation rule {id}"),
                 "see `backshift notification vacation list`",
-            )),
+            )
+            .caused_by(Cause::Unknown("id"))),
             _ => Ok(()),
         }
     }

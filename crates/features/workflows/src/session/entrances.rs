@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use backshift_db::{Db, Row};
-use backshift_definitions::Name;
+use backshift_definitions::{Cause, Name};
 use backshift_exec::{Error, Kind as ErrorKind, Result};
 use backshift_value::Value;
 
@@ -74,7 +74,7 @@ impl Input for Birth {
 }
 
 fn check_key(key: &str) -> Result<()> {
-    machine::check_key("the key of a workflow item", key)
+    machine::check_key("the key of a workflow item", key).map_err(|wrong| wrong.caused_by(Cause::Argument("key")))
 }
 
 impl Workflow {
@@ -217,6 +217,7 @@ fn is_busy(stored: &Stored) -> bool {
 fn missing(workflow: &str, key: &str) -> Error {
     refusal(format!("`{workflow}` has no item with the key `{key}`"))
         .with_hint("`backshift workflow list` shows the items")
+        .caused_by(Cause::Unknown("key"))
 }
 
 pub fn id_of(db: &mut Db, workflow: &str, key: &str) -> Result<i64> {

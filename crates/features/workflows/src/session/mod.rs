@@ -18,7 +18,6 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use backshift_db::{Db, Row};
-use backshift_definitions::did_you_mean;
 use backshift_exec::handlers::{HandlerSpec, Handling, Outcome, Post};
 use backshift_exec::{Error, Kind, Options, Result};
 
@@ -32,7 +31,6 @@ pub(crate) use save::FAILED;
 pub use trail::{Station, Trail};
 
 use crate::graph::{Workflow, Workflows};
-use crate::machine::refusal;
 
 /// Each version that is kept holds a whole project.
 const MOST_VERSIONS: usize = 16;
@@ -111,9 +109,7 @@ impl Session {
 
     fn workflow(&mut self, db: &mut Db, version: i64, name: &str) -> Result<Arc<Workflow>> {
         let workflows = self.edition(db, version)?.borrow_owner().workflows();
-        workflows.by_name.get(&name.into()).cloned().ok_or_else(|| {
-            refusal(format!("there is no workflow `{name}`")).with_optional_hint(did_you_mean(name, workflows.names()))
-        })
+        workflows.by_name.get(&name.into()).cloned().ok_or_else(|| workflows.unknown(name))
     }
 
     /// The host's own.

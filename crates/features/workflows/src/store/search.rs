@@ -1,8 +1,8 @@
 //! Finding items without their definitions.
 
 use backshift_db::Db;
-use backshift_definitions::did_you_mean;
 use backshift_definitions::formats::Moment;
+use backshift_definitions::{Cause, did_you_mean};
 use backshift_exec::Result;
 use backshift_value::{Decimal, FieldType};
 use jiff::Timestamp;
@@ -117,17 +117,17 @@ impl ItemFilter {
 
     /// For a filter that has matched nothing, which a misspelt name would explain.
     pub fn check_names(&self, newest: &Workflow) -> Result<()> {
-        let lacks = |what: &str, name: &str, hint| {
+        let lacks = |what: &str, argument, name: &str, hint| {
             let error = refusal(format!("no item matches, and {} has no {what} `{name}`", newest.name));
-            Err(error.with_optional_hint(hint))
+            Err(error.with_optional_hint(hint).caused_by(Cause::Unknown(argument)))
         };
         let has_node = |node: &str| newest.places.iter().any(|place| is_named(&place.path, node));
         if let Some(node) = self.at_node.as_ref().filter(|node| !has_node(&node.to_uppercase())) {
-            return lacks("node", node, did_you_mean(node, newest.nodes().map(|node| &node.name.value)));
+            return lacks("node", "at_node", node, did_you_mean(node, newest.nodes().map(|node| &node.name.value)));
         }
         let attributes = || newest.attributes.iter().map(|attribute| &attribute.name);
         match self.attributes.iter().find(|(name, _)| !attributes().any(|own| own.is(name))) {
-            Some((name, _)) => lacks("attribute", name, did_you_mean(name, attributes())),
+            Some((name, _)) => lacks("attribute", "where", name, did_you_mean(name, attributes())),
             None => Ok(()),
         }
     }

@@ -19,7 +19,7 @@ fn record(context: &Context, action: &str, account: &str, detail: Option<String>
         detail,
         ..Deed::default()
     };
-    Ok(context.engine.access().audit(&deed, Outcome::Done).map(drop)?)
+    context.engine.access().audit(&deed, Outcome::Done).map(drop)
 }
 
 fn time(at: impl Into<Option<Timestamp>>) -> String {
