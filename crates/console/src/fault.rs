@@ -59,8 +59,10 @@ impl Fault {
     fn of(status: StatusCode, found: &Diagnostics) -> Self {
         let errors = || found.iter().filter(|found| found.severity == Severity::Error);
         let message = Vec::from_iter(errors().map(|found| found.message.as_str())).join("\n");
-        let cause = errors().next().and_then(|first| first.cause.clone());
-        Self { help: errors().find_map(|found| found.help.clone()), cause, ..Self::new(status, message) }
+        let first = errors().next().filter(|first| first.cause.is_some());
+        // The help must be about the field that is named.
+        let help = first.map_or_else(|| errors().find_map(|found| found.help.clone()), |first| first.help.clone());
+        Self { help, cause: first.and_then(|first| first.cause.clone()), ..Self::new(status, message) }
     }
 
     fn json(&self) -> Response {

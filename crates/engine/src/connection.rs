@@ -122,7 +122,7 @@ impl Connection {
     /// Runs the early subscriptions, and leaves the others to the workers. One that fails is no error.
     pub fn raise(&mut self, event: &str, key: &str, data: &str) -> Result<Raised> {
         self.as_caller(false, |targets, caller| {
-            let event = targets.project.messaging.event_name(event).map_err(Error::as_invalid)?;
+            let event = targets.project.messaging.event_name(event).map_err(Error::from_mistake)?;
             let make =
                 |options: &Options| Raiser::new(Arc::new(targets.clone()), Options { nesting: 1, ..options.clone() });
             let subscriptions = caller.keeping(make, |raiser, db| raiser.raise(db, event, key, data))?;
@@ -214,7 +214,7 @@ impl Connection {
         if self.project.messaging.queue_name(name).is_err() {
             self.refresh()?;
         }
-        self.project.messaging.queue_name(name).map(Into::into).map_err(Error::as_invalid)
+        self.project.messaging.queue_name(name).map(Into::into).map_err(Error::from_mistake)
     }
 
     /// A connection that is kept for months must not pass over a subscription that has been deployed since.

@@ -24,26 +24,26 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn invalid(message: impl Into<String>, help: impl Into<Option<String>>) -> Self {
-        Self::Invalid(Diagnostic::unplaced(message).with_help(help).into())
+        Self::Invalid(unplaced(message, help, None))
     }
 
     /// The argument is wrong.
     pub(crate) fn wrong(argument: &'static str, message: impl Into<String>, help: impl Into<Option<String>>) -> Self {
-        Self::Invalid(Diagnostic::unplaced(message).with_help(help).caused_by(Cause::Argument(argument)).into())
+        Self::Invalid(unplaced(message, help, Some(Cause::Argument(argument))))
     }
 
     /// The argument names nothing that exists.
     pub(crate) fn unknown(argument: &'static str, message: impl Into<String>, help: impl Into<Option<String>>) -> Self {
-        Self::Invalid(Diagnostic::unplaced(message).with_help(help).caused_by(Cause::Unknown(argument)).into())
+        Self::Invalid(unplaced(message, help, Some(Cause::Unknown(argument))))
     }
 
     /// For a lower layer's error that no state of the database would avoid.
-    pub(crate) fn as_invalid(error: backshift_exec::Error) -> Self {
+    pub(crate) fn from_mistake(error: backshift_exec::Error) -> Self {
         Self::Invalid(reworded(error))
     }
 
     /// For a lower layer's error that the state of the database has caused.
-    pub(crate) fn as_refused(error: backshift_exec::Error) -> Self {
+    pub(crate) fn from_refusal(error: backshift_exec::Error) -> Self {
         Self::Refused(reworded(error))
     }
 
@@ -68,13 +68,17 @@ impl Error {
     }
 
     pub(crate) fn refused(message: impl Into<String>, help: impl Into<Option<String>>) -> Self {
-        Self::Refused(Diagnostic::unplaced(message).with_help(help).into())
+        Self::Refused(unplaced(message, help, None))
     }
 }
 
 fn reworded(error: backshift_exec::Error) -> Diagnostics {
     let Failure { message, hint, cause, .. } = error.into_failure();
-    Diagnostic { cause, ..Diagnostic::unplaced(message).with_help(hint) }.into()
+    unplaced(message, hint, cause)
+}
+
+fn unplaced(message: impl Into<String>, help: impl Into<Option<String>>, cause: Option<Cause>) -> Diagnostics {
+    Diagnostic { cause, ..Diagnostic::unplaced(message).with_help(help) }.into()
 }
 
 impl From<Diagnostics> for Error {
@@ -101,9 +105,7 @@ impl From<Refusal> for Error {
             Refusal::Failed(error) => error.into(),
             refusal => {
                 let cause = matches!(refusal, Refusal::NoSuchRun(_)).then_some(Cause::Unknown("run"));
-                Self::Refused(
-                    Diagnostic { cause, ..Diagnostic::unplaced(refusal.to_string()).with_help(refusal.hint()) }.into(),
-                )
+                Self::Refused(unplaced(refusal.to_string(), refusal.hint(), cause))
             }
         }
     }

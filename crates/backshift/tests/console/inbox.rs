@@ -115,7 +115,7 @@ fn a_notification_is_asked_about_forwarded_and_moved_by_an_operator() {
         clerk.get("/inbox/1/forward").expect(403);
         clerk.post("/inbox/1/answer", &[("text", "A customer")]).expect(303);
 
-        lead.is_refused("/inbox/1/forward", &[("to", "nobody"), ("text", "Yours")], &["nobody", "Yours"]);
+        lead.is_refused("/inbox/1/forward", &[("to", "nobody"), ("comment", "Yours")], &["nobody", "Yours"]);
         lead.confirm("/inbox/1/forward", "<option value=\"deputy\"", &[("to", "deputy")]);
         deputy.sees("/inbox/1", &["A customer", "for lead", ">Approve<"]);
         lead.post("/inbox/1", &[("result", "APPROVE")]).expect(422);
@@ -133,6 +133,7 @@ fn people_keep_their_own_vacation_rules_and_an_operator_anyones() {
         let (operator, new) = (office.site.user(Role::Operator), "/inbox/vacation/new");
         let forward = [("action", "forward"), ("to", "deputy"), ("scope", "EXPENSE/REQUEST")];
         lead.is_refused(new, &[&forward[..], &[("until", "2001-01-01")]].concat(), &["never hold", "2001-01-01"]);
+        lead.is_refused(new, &[("action", "transfer"), ("to", "nobody")], &["href=\"#field-to\""]);
         let rules = lead.confirm(new, "Last day", &[&forward[..], &[("until", "2099-08-31")]].concat());
         assert_mentions(&rules, &["Forward to deputy", "Expense: Request", "From now to 2099-08-31"]);
         office.claim("a train", "lead");

@@ -15,7 +15,9 @@ pub(super) fn place(fault: Fault, operation: &Operation, path: &[(String, String
     let is_in_path = |argument: &str| path.iter().any(|(name, _)| name == argument);
     let entries = || find("", &schema, given, &|_, schema| schema["additionalProperties"].is_object());
     let field = match &cause {
-        Cause::NoRow => return fault.status(StatusCode::NOT_FOUND),
+        Cause::NoRow => {
+            return Fault { field: entries().map(|(holder, _)| holder), ..fault.status(StatusCode::NOT_FOUND) };
+        }
         Cause::Permission => return fault.status(StatusCode::FORBIDDEN),
         Cause::State => return fault.status(StatusCode::CONFLICT),
         Cause::Unknown(name) if is_in_path(name) => return fault.status(StatusCode::NOT_FOUND).field(*name),
@@ -37,15 +39,14 @@ pub(super) fn place(fault: Fault, operation: &Operation, path: &[(String, String
     field.into_iter().fold(fault, |fault, field| fault.status(StatusCode::UNPROCESSABLE_ENTITY).field(field))
 }
 
-/// The first field, at any depth, whose name and schema `fits` accepts, with what the request gives for it.
+/// The field whose name and schema `fits` accepts, with what the request gives for it. An outer one comes first.
 fn find<'g>(
     parent: &str,
     schema: &Value,
     given: &'g Value,
     fits: &dyn Fn(&str, &Value) -> bool,
 ) -> Option<(String, &'g Value)> {
-    properties(schema).find_map(|(name, own)| {
-        let (field, given) = (within(parent, name), &given[name]);
-        if fits(name, own) { Some((field, given)) } else { find(&field, own, given, fits) }
-    })
+    let own = properties(schema).find(|(name, own)| fits(name, own));
+    own.map(|(name, _)| (within(parent, name), &given[name]))
+        .or_else(|| properties(schema).find_map(|(name, own)| find(&within(parent, name), own, &given[name], fits)))
 }

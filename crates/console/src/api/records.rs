@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use backshift_engine::Value;
-use backshift_engine::records::{Filter, RecordRow, Records};
+use backshift_engine::records::{Filter, RecordRow, Records, missing_row};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -116,7 +116,7 @@ fn delete(call: &Call, given: Given) -> Result<Once<Deleted>> {
 fn get(call: &Call, given: Given) -> Result<Row> {
     let record = record(call)?;
     let row = call.engine.connect()?.records().get(record, &given.named())?;
-    row.map(Row::from).ok_or_else(|| Fault::not_found(format!("`{record}` has no row with this key")).field("values"))
+    Ok(row.ok_or_else(|| missing_row(record))?.into())
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -100,7 +100,11 @@ async fn form(app: &App, ui: &Ui, id: i64, typed: &Typed) -> Result<Response> {
     } else {
         let transfer = Input::checkbox("transfer", "Hand it over")
             .help(format!("They then answer in their own name, and not for {owner}"));
-        ("Forward", "Forward", vec![person("to", "To", &people).required(), Input::lines("text", "Comment"), transfer])
+        (
+            "Forward",
+            "Forward",
+            vec![person("to", "To", &people).required(), Input::lines("comment", "Comment"), transfer],
+        )
     };
     let page = ui.page(title).crumb("/inbox", "Inbox").lead(html! { (notification.subject) }).status(typed.status());
     Ok(page.show(ui.card_form(typed, &inputs, button, &path(id))))
@@ -108,8 +112,8 @@ async fn form(app: &App, ui: &Ui, id: i64, typed: &Typed) -> Result<Response> {
 
 /// Asks someone, or passes it on to them.
 pub(super) async fn involve(app: App, ui: Ui, Path(id): Path<i64>, mut typed: Typed) -> Result<Response> {
-    let (to, text, transfers, asks) =
-        (typed.required("to"), words(&typed, "text"), typed.get("transfer").is_some(), is_question(&ui));
+    let (to, transfers, asks) = (typed.required("to"), typed.get("transfer").is_some(), is_question(&ui));
+    let text = words(&typed, if asks { "text" } else { "comment" });
     let outcome = attempt(&app, &ui, id, move |desk, user, opened| {
         let (to, actor) = (to?, if opened.may_intervene { Actor::Operator } else { Actor::User(user) });
         Ok(match (asks, transfers) {

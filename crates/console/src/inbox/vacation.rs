@@ -2,9 +2,9 @@
 
 use axum::extract::Path;
 use axum::response::Response;
-use backshift_engine::Backshift;
 use backshift_engine::workflows::WorkflowOutline;
 use backshift_engine::workflows::notifications::{MessageOutline, RuleAction, VacationRule};
+use backshift_engine::{Backshift, Cause};
 use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
 
@@ -184,7 +184,12 @@ pub(super) async fn add(app: App, ui: Ui, mut typed: Typed) -> Result<Response> 
         Ok(rule) => Ok(ui.done(LIST, format!("Added rule {} for {}.", rule.id, rule.owner))),
         Err(fault) if fault.status == axum::http::StatusCode::FORBIDDEN => Err(fault),
         Err(fault) => {
-            refuse(&mut typed, fault)?;
+            // The form has one input for whom to forward to and whom to transfer to.
+            let is_about_whom = matches!(
+                fault.cause,
+                Some(Cause::Argument("forward" | "transfer") | Cause::Unknown("forward" | "transfer"))
+            );
+            refuse(&mut typed, if is_about_whom { fault.field("to") } else { fault })?;
             form(&app, &ui, &typed).await
         }
     }

@@ -121,6 +121,7 @@ impl Work for ExtractRun<'_> {
             whole = whole.param(THREADS, options.parallel);
         }
         let request = whole.whole_request(self.signature(), "an extract", today)?;
+        self.check_params(&request)?;
         Ok(Request { dry_run: options.dry_run, restartable: !options.dry_run, ..request })
     }
 

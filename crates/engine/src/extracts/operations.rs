@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use backshift_db::Db;
 use backshift_definitions::formats::Moment;
-use backshift_definitions::{Name, did_you_mean};
+use backshift_definitions::{Cause, Diagnostic, Name, did_you_mean};
 use backshift_extracts::{Output, Stage, StoredFile, numbers};
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use crate::feature::Site;
 use crate::opening::OnDifference;
+use crate::project::Project;
 use crate::{Backshift, Error, Result, Status};
 
 /// What one run of an extract has written.
@@ -73,6 +74,14 @@ fn describe(db: &mut Db, output: Output) -> Result<ExtractOutput> {
     Ok(ExtractOutput { name, number, run, stage, partial: is_partial, started_at, files: files.collect() })
 }
 
+fn deployed_name<'p>(project: &'p Project, extract: &str) -> Result<&'p Name> {
+    let extracts = &project.features.extracts;
+    extracts.get(extract).map(|found| &found.name.value).ok_or_else(|| {
+        let help = did_you_mean(extract, extracts.iter().map(|known| &known.name.value));
+        Error::unknown("extract", format!("there is no extract `{extract}`"), help)
+    })
+}
+
 impl Backshift {
     /// The output of one extract's runs, or of all, newest first.
     pub fn extract_outputs(&self, extract: Option<&str>, limit: u32) -> Result<Vec<ExtractOutput>> {
@@ -120,10 +129,14 @@ impl Backshift {
     pub fn publish_extract(&self, extract: &str, number: i64, folder: Option<&Path>) -> Result<Vec<PathBuf>> {
         let unknown = || {
             let help = format!("`backshift extract list {extract}` shows those that are stored");
-            Error::refused(format!("no run of `{extract}` with the number {number} is stored"), help)
+            let unknown = Diagnostic::unplaced(format!("no run of `{extract}` with the number {number} is stored"));
+            Error::Refused(unknown.with_help(help).caused_by(Cause::Unknown("number")).into())
         };
         let mut db = self.open_runs()?.ok_or_else(unknown)?;
-        let output = Output::list(&mut db, Some(&extract.into()), Some(number), 1)?.pop().ok_or_else(unknown)?;
+        let Some(output) = Output::list(&mut db, Some(&extract.into()), Some(number), 1)?.pop() else {
+            // Only now, since the runs of an extract that has been removed can still be published.
+            return deployed_name(&self.open_to_watch()?.1.project, extract).and(Err(unknown()));
+        };
         let run = backshift_work::load(&mut db, output.run)?.ok_or_else(unknown)?;
         if output.stage != Stage::Published {
             let help = output.stage.is_unpublished().then(|| format!("finish it with `backshift restart {}`", run.id));
@@ -157,11 +170,7 @@ impl Backshift {
     /// The number that the extract's next run gets. With `skip_to`, that is first raised to it.
     pub fn next_extract_number(&self, extract: &str, skip_to: Option<i64>) -> Result<i64> {
         let (mut db, project, _) = self.open_deployed(self.load_sound()?, OnDifference::Warn)?;
-        let extracts = &project.features.extracts;
-        let name = &extracts.get(extract).map(|found| &found.name).ok_or_else(|| {
-            let help = did_you_mean(extract, extracts.iter().map(|known| &known.name.value));
-            Error::unknown("extract", format!("there is no extract `{extract}`"), help)
-        })?;
+        let name = deployed_name(&project, extract)?;
         let has_skipped = skip_to.map(|to| db.transaction(|db| numbers::skip_to(db, name, to))).transpose()?;
         let next = numbers::next(&mut db, name)?;
         if has_skipped == Some(false) {

@@ -77,7 +77,7 @@ impl Records<'_> {
 
     fn existing(&mut self, service: Service, record: &str, values: &[(&str, Value)]) -> Result<RecordRow> {
         let row = self.call(&RecordCall::new(service, record, named(values)))?.pop();
-        row.ok_or_else(|| Error::as_refused(no_such_row(record)))
+        row.ok_or_else(|| missing_row(record))
     }
 
     fn call(&mut self, call: &RecordCall) -> Result<Vec<RecordRow>> {
@@ -87,6 +87,11 @@ impl Records<'_> {
             call_service(targets, caller, (operator, program), &mut Ledger::default(), call).map_err(refused)
         })
     }
+}
+
+#[doc(hidden)]
+pub fn missing_row(record: &str) -> Error {
+    Error::from_refusal(no_such_row(record))
 }
 
 /// For a caller that is no run.
@@ -104,9 +109,10 @@ pub(crate) fn call_service(
 
 pub(crate) fn refused(refusal: Refusal) -> Error {
     match refusal {
-        Refusal::Wrong(error) => Error::as_invalid(error),
-        Refusal::Stale(error) => Error::as_refused(error),
-        Refusal::Failed(error) if error.is_duplicate_key() => {
+        Refusal::Wrong(error) => Error::from_mistake(error),
+        Refusal::Stale(error) => Error::from_refusal(error),
+        // An event that fails on another table's key has given its own cause.
+        Refusal::Failed(error) if error.is_duplicate_key() && error.cause.is_none() => {
             let mut failure = error.caused_by(Cause::State).into_failure();
             failure.message = duplicate(&failure.message);
             Error::Failed(failure.into())

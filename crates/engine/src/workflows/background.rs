@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use backshift_db::Db;
-use backshift_definitions::{Field, Params, Spanned};
+use backshift_definitions::{Cause, Diagnostic, Field, Params, Spanned};
 use backshift_exec::handlers::Handlers;
 use backshift_exec::{Checkpoint, Kind, Level, Line, Options};
 use backshift_scheduler::{Target, TargetKind};
@@ -78,7 +78,7 @@ impl Deployed {
             self.workflow_leftovers.iter().filter_map(|left| owner_of(left)).any(|own| own.eq_ignore_ascii_case(name))
         };
         if let Some(name) = workflow.as_ref().filter(|name| workflows.get(name).is_none() && !is_retired(name)) {
-            return Err(Error::as_invalid(workflows.unknown(name)));
+            return Err(Error::from_mistake(workflows.unknown(name)));
         }
         match min_cost.zip(*max_cost) {
             Some((min, max)) if min > max => Err(Error::invalid(format!("no cost is from {min} to {max}"), None)),
@@ -121,7 +121,13 @@ pub(super) fn target(first: &Workflow) -> Target {
 fn background_of(request: &Request) -> Result<Background> {
     let given = |name: &str| request.params.get(name).and_then(Option::as_deref).filter(|text| !text.is_empty());
     let cost = |name| {
-        let wrong = |_| Error::invalid(format!("`{name}` is from 0 to {}", u32::MAX), None);
+        let wrong = |_| {
+            Error::Invalid(
+                Diagnostic::unplaced(format!("`{name}` is from 0 to {}", u32::MAX))
+                    .caused_by(Cause::entry(name))
+                    .into(),
+            )
+        };
         given(name).map(str::parse).transpose().map_err(wrong)
     };
     let mut background = Background::default();

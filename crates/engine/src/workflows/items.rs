@@ -90,7 +90,15 @@ impl From<NewItem> for Start {
 
 /// What the items' state forbids is no failure of the database.
 fn refused(error: backshift_exec::Error) -> Error {
-    if error.kind == Kind::Action { Error::as_refused(error) } else { error.into() }
+    if error.kind == Kind::Action { Error::from_refusal(error) } else { error.into() }
+}
+
+/// One that has been removed counts for as long as it has items.
+fn require_known(targets: &ProjectTargets, db: &mut Db, workflow: &str) -> Result<()> {
+    match targets.project.workflow(workflow) {
+        Err(unknown) if !backshift_workflows::has_items(db, workflow)? => Err(unknown),
+        _ => Ok(()),
+    }
 }
 
 impl Connection {
@@ -111,7 +119,7 @@ impl Connection {
         self.with_items(false, |targets, session, db| {
             let definition = targets.project.workflow(workflow)?;
             for start in &starts {
-                definition.check_start(start).map_err(Error::as_invalid)?;
+                definition.check_start(start).map_err(Error::from_mistake)?;
             }
             session.start(db, workflow, starts)?.into_iter().try_for_each(|outcome| outcome.map_err(refused))
         })
@@ -119,7 +127,10 @@ impl Connection {
 
     /// With at most so many lines of its history.
     pub fn workflow_item(&mut self, workflow: &str, key: &str, lines: usize) -> Result<ItemReport> {
-        self.with_items(true, |_, session, db| session.report(db, workflow, key, lines).map_err(refused))
+        self.with_items(true, |targets, session, db| {
+            require_known(targets, db, workflow)?;
+            session.report(db, workflow, key, lines).map_err(refused)
+        })
     }
 
     /// Its diagram with the path that it has taken, its nodes, and its relatives.
@@ -166,7 +177,8 @@ impl Connection {
     /// Gives the order to one item, and takes it on. A node that then fails is no error.
     pub fn order_item(&mut self, workflow: &str, key: &str, order: impl Into<Order>) -> Result<()> {
         let order = order.into();
-        self.with_items(false, |_, session, db| {
+        self.with_items(false, |targets, session, db| {
+            require_known(targets, db, workflow)?;
             let id = backshift_workflows::id_of(db, workflow, key).map_err(refused)?;
             let outcomes = session.order(db, &[id], &ItemFilter::default(), &order)?;
             outcomes.into_iter().try_for_each(|(_, outcome)| outcome.map_err(refused))
@@ -208,16 +220,11 @@ impl Connection {
 
     fn respelled(&mut self, mut filter: ItemFilter) -> Result<ItemFilter> {
         self.with_items(true, |targets, _, db| {
-            let workflows = &targets.project.features.workflows;
-            if let Some(newest) = filter.workflow.as_ref().and_then(|name| workflows.get(name)) {
+            if let Some(newest) = filter.workflow.as_ref().and_then(|name| targets.project.features.workflows.get(name))
+            {
                 filter.respell(newest);
             }
-            match &filter.workflow {
-                Some(name) if workflows.get(name).is_none() && !backshift_workflows::has_items(db, name)? => {
-                    Err(Error::as_invalid(workflows.unknown(name)))
-                }
-                _ => Ok(()),
-            }
+            filter.workflow.iter().try_for_each(|name| require_known(targets, db, name))
         })?;
         Ok(filter)
     }
@@ -244,7 +251,7 @@ impl Connection {
         let Some(name) = &filter.workflow else { return Ok(()) };
         self.with_items(true, |targets, _, _| {
             let checked = targets.project.features.workflows.get(name).map(|newest| filter.check_names(newest));
-            checked.unwrap_or(Ok(())).map_err(Error::as_invalid)
+            checked.unwrap_or(Ok(())).map_err(Error::from_mistake)
         })
     }
 

@@ -38,7 +38,7 @@ use crate::{Error, Problem, Result, Subject};
 impl Project {
     fn workflow(&self, name: &str) -> Result<&Workflow> {
         let workflows = &self.features.workflows;
-        workflows.get(name).ok_or_else(|| Error::as_invalid(workflows.unknown(name)))
+        workflows.get(name).ok_or_else(|| Error::from_mistake(workflows.unknown(name)))
     }
 }
 

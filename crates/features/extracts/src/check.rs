@@ -54,6 +54,11 @@ impl<'p> ExtractRun<'p> {
         if found.has_errors() { Err(found) } else { Ok(()) }
     }
 
+    /// The part of [`Self::admit`] that does not depend on the process which will run it.
+    pub fn check_params(&self, request: &Request) -> Result<(), Diagnostics> {
+        Ok(Chosen::by_request(self.all, self.extract, request).map(drop)?)
+    }
+
     pub fn has_natives(&self) -> bool {
         let chosen = self.by_default();
         let fields = chosen.run_fields();

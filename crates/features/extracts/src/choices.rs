@@ -80,10 +80,12 @@ impl<'e> Chosen<'e> {
         if let Some(threads) = given(THREADS) {
             let threads = threads.parse().ok().filter(|threads| (1..=MAX_THREADS).contains(threads));
             chosen.threads =
-                threads.ok_or_else(|| Diagnostic::unplaced(format!("an extract has 1 to {MAX_THREADS} threads")))?;
+                threads.ok_or_else(|| wrong(THREADS, format!("an extract has 1 to {MAX_THREADS} threads")))?;
         }
         if let Some(name) = given(FILE_INTEGRATION) {
-            chosen.integration = Some(chosen.other_integration(all, name)?);
+            chosen.integration = Some(
+                chosen.other_integration(all, name).map_err(|wrong| wrong.caused_by(Cause::entry(FILE_INTEGRATION)))?,
+            );
         }
         Ok(chosen)
     }

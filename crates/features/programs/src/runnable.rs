@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use backshift_db::Db;
-use backshift_definitions::{Diagnostic, Diagnostics};
+use backshift_definitions::{Cause, Diagnostic, Diagnostics};
 use backshift_exec::code::Call;
 use backshift_exec::ports::Linker as _;
 use backshift_exec::{Checkpoint, Code, Cx, Error, Explanation, Kind, Ledger, Options, Result};
@@ -70,6 +70,7 @@ impl<'p> ProgramRun<'p> {
             );
             return Err(Diagnostic::unplaced(message)
                 .with_help("add `AND %Partition(KEY)` to the query that selects the rows".to_owned())
+                .caused_by(Cause::Argument("parallel"))
                 .into());
         }
         // The instances that are done would not do the rows that move to their share.

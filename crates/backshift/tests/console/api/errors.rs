@@ -72,6 +72,12 @@ fn an_error_names_its_field() {
         ("replication/NONE/enable", json!({}), 404, "job"),
         ("replication/MARK_COPY/send", json!({"key": {}}), 422, "key.ID"),
         ("replication/MARK_COPY/retry", json!({"receiver": "NONE"}), 422, "receiver"),
+        ("workflows/NONE/items/1/orders", json!({"action": "abort"}), 404, "workflow"),
+        ("records/MARK/change", json!({"values": {"ID": 1}}), 404, "values"),
+        ("runs", json!({"name": "PAY", "params": {"DAYS": 1}, "parallel": 2}), 422, "parallel"),
+        ("runs", json!({"name": "MARK_FILE", "params": {"FILE_FORMAT": "x"}}), 422, "params.FILE_FORMAT"),
+        ("extracts/NONE/publish", json!({"number": 1}), 404, "extract"),
+        ("extracts/MARK_FILE/publish", json!({"number": 1}), 422, "number"),
         ("extracts/NONE/number", json!({"next_number": 5}), 404, "extract"),
     ];
     let queries = [

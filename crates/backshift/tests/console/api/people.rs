@@ -75,6 +75,7 @@ fn a_vacation_rule_is_its_owners() {
         let [clerk, lead] = ["clerk", "lead"].map(|name| site.token_of(name, Role::Inbox, &[]));
         operator.refused("vacation-rules", json!({"owner": "lead", "forward": "clerk"}), 403);
         assert_eq!(lead.refused("vacation-rules", json!({"forward": "deputy", "until": "soon"}), 422), "until");
+        assert_eq!(lead.refused("vacation-rules", json!({"forward": "deputy", "comment": " "}), 422), "comment");
         let id = lead.call("vacation-rules", json!({"forward": "deputy", "until": "2999-01-01"}))["id"].take();
         let item = operator.call("workflows/EXPENSE/items", json!({"key": "1"}));
         assert_eq!(item["notifications"][0]["recipient"], "deputy");

@@ -43,7 +43,7 @@ impl Connection {
 pub(super) fn denied(denial: impl Into<Denial>) -> Error {
     match denial.into() {
         Denial::Wrong(found) => Error::Invalid(found),
-        Denial::Failed(error) if error.kind == Kind::Abort => Error::as_refused(error),
+        Denial::Failed(error) if error.kind == Kind::Abort => Error::from_refusal(error),
         Denial::Failed(error) => error.into(),
     }
 }

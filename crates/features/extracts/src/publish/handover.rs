@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use backshift_db::Db;
-use backshift_definitions::Diagnostic;
+use backshift_definitions::{Cause, Diagnostic};
 use backshift_exec::{Error, Locations, Result, disk};
 use backshift_value::Date;
 use backshift_work::Request;
@@ -105,7 +105,7 @@ pub fn settle(
         return Ok(Err(refusal.with_help(format!("`backshift show {}` tells how far it has come", output.run))));
     }
     if let Some(other) = named.iter().find(|name| files.iter().all(|file| file.name != **name)) {
-        let refusal = Diagnostic::unplaced(format!("{other} is not in doubt"));
+        let refusal = Diagnostic::unplaced(format!("{other} is not in doubt")).caused_by(Cause::Argument("files"));
         return Ok(Err(refusal.with_help(format!("these are: {}", names(&files)))));
     }
     files.retain(|file| named.is_empty() || named.contains(&file.name));

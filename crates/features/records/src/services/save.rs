@@ -89,6 +89,7 @@ impl Saving<'_, '_, '_> {
         if let Some(lock) = shape.lock.filter(|lock| needs_lock && given[*lock].as_ref().is_none_or(Value::is_null)) {
             let message = format!("a change of `{}` needs its lock number, `{}`", shape.name, shape.fields[lock].name);
             let wrong = Refusal::wrong(message, "give the value that was read with the row".to_owned());
+            // As a missing entry it would get the usual help, and any number will not do.
             return Err(wrong.caused_by(Cause::entry(&shape.fields[lock].name)));
         }
         let Some(mut draft) = self.draft_stored(Service::Change, &key, given)? else { return Ok(None) };

@@ -11,7 +11,7 @@ use super::letters::Occasion;
 use super::notification::{Action, HistoryEntry, Question, Stored};
 use super::store::{self, Lock};
 use super::vacation::{follow_rules, successor};
-use super::{Notification, NotificationStatus, Notify, Office, Response, confined, fit, refusal, timers, unknown};
+use super::{Notification, NotificationStatus, Notify, Office, Response, about, confined, fit, refusal, timers};
 use crate::Verdict;
 
 const MAX_TEXT_CHARACTERS: usize = 10_000;
@@ -152,7 +152,7 @@ impl Office<'_> {
             return Ok(store::open(db, None, workflow, after, limit)?.into_iter().map(|stored| stored.shown).collect());
         };
         let mut book = Book::new(self.directory);
-        let (user, standing) = (book.user(db, user).map_err(unknown("user"))?, book.standing(db, user)?);
+        let (user, standing) = (book.user(db, user).map_err(about("user"))?, book.standing(db, user)?);
         let is_theirs = |stored: &Stored| {
             !stored.bars(&user) || stored.asked.as_ref().is_some_and(|asked| standing.contains(asked))
         };
@@ -232,7 +232,8 @@ impl Office<'_> {
             Act::Forward(to, _) | Act::Transfer(to, _) => {
                 let to = successor(db, &mut book, &stored, to)?;
                 if to == stored.recipient && (entry.action == Action::Forward || to == stored.owner) {
-                    return Err(refusal(format!("`{}` has it already", to.name()), "name someone else").into());
+                    let error = refusal(format!("`{}` has it already", to.name()), "name someone else");
+                    return Err(error.caused_by(Cause::Argument("to")).into());
                 }
                 entry.to = Some(to.name().into());
                 stored.pass(to, entry.clone());
@@ -241,7 +242,7 @@ impl Office<'_> {
                 Occasion::Arrival
             }
             Act::Ask(to, text) => {
-                let asked = book.party(db, to).map_err(unknown("to"))?;
+                let asked = book.party(db, to).map_err(about("to"))?;
                 let (by, to) = (entry.by.clone().unwrap_or_default(), asked.name().to_owned());
                 (stored.asked, entry.to) = (Some(asked), Some(to.clone()));
                 stored.shown.question = Some(Question { by, to, text: text.into() });

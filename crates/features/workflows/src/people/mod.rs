@@ -73,8 +73,8 @@ fn refusal(message: impl std::fmt::Display, hint: impl Into<String>) -> Error {
 }
 
 /// For the directory's refusal of the name in this argument.
-fn unknown(argument: &'static str) -> impl Fn(Error) -> Error {
-    move |error| error.caused_by(Cause::Unknown(argument))
+fn about(argument: &'static str) -> impl Fn(Error) -> Error {
+    move |error| if error.kind == Kind::Abort { error.caused_by(Cause::Unknown(argument)) } else { error }
 }
 
 /// Tells an error that concerns one notification from one that has spoilt the transaction.

@@ -12,7 +12,7 @@ use super::acts::check_text;
 use super::book::Book;
 use super::notification::{Action, HistoryEntry, Party, Stored};
 use super::store::{among, decode};
-use super::{Denial, Messages, NotificationStatus, Office, confined, refusal, unknown};
+use super::{Denial, Messages, NotificationStatus, Office, about, confined, refusal};
 
 const MAX_HOPS: usize = 10;
 pub(super) const BY_RULE: &str = "by a vacation rule";
@@ -129,6 +129,7 @@ impl VacationRule {
                 wrong("message", "a rule can answer only one message", "name it, and its workflow")
             }
             (RuleAction::Respond(response), Some(message)) => {
+                check_text("respond", response.comment.as_deref())?;
                 let reply = message.read_reply(response.result.as_deref(), &response.params)?;
                 match reply.values.iter().any(|(_, field, _)| field.sensitive) {
                     true => wrong(
@@ -189,9 +190,10 @@ pub(super) fn follow_rules(db: &mut Db, book: &mut Book, stored: &mut Stored) ->
 /// Someone to whom the notification can pass.
 pub(super) fn successor(db: &mut Db, book: &mut Book, stored: &Stored, name: &str) -> Result<Party> {
     if stored.comes_from(name) {
-        return Err(refusal(format!("it comes from `{name}`, and so cannot go to `{name}`"), "name someone else"));
+        let error = refusal(format!("it comes from `{name}`, and so cannot go to `{name}`"), "name someone else");
+        return Err(error.caused_by(Cause::Argument("to")));
     }
-    book.party(db, name).map_err(unknown("to"))
+    book.party(db, name).map_err(about("to"))
 }
 
 /// Those that have not ended, of these owners or of all.
@@ -214,10 +216,10 @@ impl Office<'_> {
         messages: Option<&Messages>,
     ) -> Result<VacationRule, Denial> {
         let mut book = Book::new(self.directory);
-        rule.owner = book.party(db, &rule.owner).map_err(unknown("owner"))?.name().into();
+        rule.owner = book.party(db, &rule.owner).map_err(about("owner"))?.name().into();
         let argument = rule.action.argument();
         if let RuleAction::Forward(to) | RuleAction::Transfer(to) = &mut rule.action {
-            *to = book.party(db, to).map_err(unknown(argument))?.name().into();
+            *to = book.party(db, to).map_err(about(argument))?.name().into();
         }
         rule.check(messages, db.now())?;
         db.execute("DELETE FROM backshift_vacation_rules WHERE ends_at <= $1", &[db.now().as_microsecond().into()])?;
