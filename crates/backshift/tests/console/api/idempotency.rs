@@ -65,7 +65,8 @@ fn work_whose_key_cannot_be_kept_is_undone() {
         let requests = [
             (SEND, json!({"payload": 1})),
             ("runs", json!({"name": "PAY", "params": {"DAYS": 1}})),
-            ("records/MARK/create", json!({"values": {"ID": 1}})),
+            // Not 1, which the run inserts.
+            ("records/MARK/create", json!({"values": {"ID": 2}})),
             ("workflows/EXPENSE/items", json!({"key": "1"})),
         ];
         for (path, body) in &requests {
