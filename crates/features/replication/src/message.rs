@@ -188,7 +188,8 @@ fn write_member(plan: &Plan, name: &str, place: Place, value: &Value, out: &mut 
             let is_finite = |text: &str| text.ends_with(|c: char| c.is_ascii_digit());
             match (value, text) {
                 (Value::Null, _) => *out += "null",
-                (Value::Bool(_) | Value::Int(_) | Value::Number(_), _) => _ = write!(out, "{value}"),
+                (Value::Int(whole), _) => *out += itoa::Buffer::new().format(*whole),
+                (Value::Bool(_) | Value::Number(_), _) => _ = write!(out, "{value}"),
                 (_, Some(text))
                     if plan.dialect == backshift_sql::Dialect::Postgres
                         && is_number(plan.column(place))
