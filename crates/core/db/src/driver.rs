@@ -84,6 +84,7 @@ pub trait Pipeline {
     /// The type that the database gave a parameter, to hold against [`TableFacts::equality`].
     fn parameter_type(&self, statement: &Prepared, index: usize) -> Option<u32>;
     /// While on, an update or delete finds its rows by index, and so locks them in the order asked for.
+    /// No query starts parallel workers, which take far longer to start than a batch takes to read.
     fn prefer_indexes(&mut self, on: bool);
     /// Equal for two connections to which a query means the same.
     fn viewpoint(&mut self) -> Result<Row>;

@@ -79,3 +79,23 @@ fn a_tally_is_exact_up_to_its_limit_and_says_where_it_stopped() {
         assert!(tally.uncounted.contains(&Phase::Ready) && !tally.uncounted.contains(&Phase::Failed), "{tally:?}");
     });
 }
+
+#[test]
+fn a_search_by_index_starts_no_parallel_workers() {
+    on_postgres(Channel::new(Q), |rig| {
+        rig.send_numbers(5000);
+        let costs = [
+            "parallel_setup_cost",
+            "parallel_tuple_cost",
+            "min_parallel_table_scan_size",
+            "min_parallel_index_scan_size",
+        ];
+        rig.db.script(&(costs.map(|cost| format!("SET {cost} = 0;")).concat() + "ANALYZE backshift_items")).unwrap();
+        let is_parallel = |db: &mut Db| -> Result<bool> {
+            let plan = db.query("EXPLAIN SELECT max(payload) FROM backshift_items WHERE id > 0", &[])?;
+            Ok(plan.concat().iter().any(|line| line.to_string().contains("Gather")))
+        };
+        let within_and_after = |db: &mut Db| -> Result<_> { Ok([items::by_index(db, is_parallel)?, is_parallel(db)?]) };
+        assert_eq!(rig.db.transaction(within_and_after).unwrap(), [false, true]);
+    });
+}
