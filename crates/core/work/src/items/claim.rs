@@ -60,6 +60,8 @@ pub(super) struct Choice {
     pub missed: Option<Position>,
     /// How many items like these have as many keys as one transaction may lock. A search for more locks rows in vain.
     pub most_useful: Option<usize>,
+    /// They have more keys than that, which only SQLite allows.
+    pub is_scattered: bool,
 }
 
 /// A channel in one database. Its methods need a transaction.
@@ -126,6 +128,7 @@ impl Source<'_> {
         });
         let within: Vec<_> = within.map(|(item, _)| item).collect();
         choice.most_useful = within.len().saturating_mul(most_keys).checked_div(distinct.len().min(most_keys));
+        choice.is_scattered = !is_postgres(db) && distinct.len() > KEYS_PER_TRANSACTION;
         let turns = keys::turns(db, self.id, &within)?;
 
         let (mut behind, mut limit, mut bytes) = (Vec::new(), limit, 0);

@@ -166,7 +166,7 @@ impl Worker {
                 }
             } else {
                 let mut choice = source.choose(db, found, most)?;
-                self.pace.most_useful = choice.most_useful;
+                (self.pace.most_useful, self.pace.is_scattered) = (choice.most_useful, choice.is_scattered);
                 if choice.details.first().is_some_and(|details| details.marks > ALONE) {
                     self.trial = Trial::begin();
                     if self.trial.is_none() {

@@ -8,6 +8,8 @@ use super::claim::{FRONT, Position};
 /// A consumer should answer for what it has done after about this long.
 pub const BATCH_TIME: Duration = Duration::from_millis(250);
 pub(super) const LARGEST_BATCH: usize = 1000;
+/// In a deep backlog each ordering key has an index page to itself, and SQLite writes it whole at every commit.
+const LARGEST_SCATTERED_BATCH: usize = 8 * LARGEST_BATCH;
 
 /// What finding one live item may take.
 const TIME_PER_ITEM: Duration = Duration::from_micros(3);
@@ -24,6 +26,8 @@ pub(super) struct Pace {
     growth: usize,
     /// As the ordering keys of the last search allow.
     pub most_useful: Option<usize>,
+    /// Whether the last search found many ordering keys on SQLite.
+    pub is_scattered: bool,
     /// How many items this worker has been through.
     pub seen: usize,
     pub team: Team,
@@ -39,8 +43,17 @@ pub(super) struct Pace {
 
 impl Pace {
     pub fn new(team: Team) -> Self {
-        let (most_useful, quickest) = (None, Duration::MAX);
-        Self { size: 1, growth: 24, most_useful, seen: 0, team, quickest, rests_until: None, has_skipped: false }
+        Self {
+            size: 1,
+            growth: 24,
+            most_useful: None,
+            is_scattered: false,
+            seen: 0,
+            team,
+            quickest: Duration::MAX,
+            rests_until: None,
+            has_skipped: false,
+        }
     }
 
     /// How many items to search for.
@@ -81,7 +94,8 @@ impl Pace {
         self.seen += used;
         let fitting = (used as f64 * BATCH_TIME.div_duration_f64(took.max(Duration::from_micros(1)))) as usize;
         let grown = if used < found { 2 * used } else { self.growth * self.size };
-        self.size = grown.min(fitting).clamp(1, LARGEST_BATCH);
+        let largest = if self.is_scattered { LARGEST_SCATTERED_BATCH } else { LARGEST_BATCH };
+        self.size = grown.min(fitting).clamp(1, largest);
     }
 
     pub fn halve(&mut self, failed: usize) {

@@ -10,6 +10,7 @@ use backshift_exec::{Error, Kind, Result};
 use super::claim::{Choice, Source};
 use super::crashes::Marks;
 use super::drain::Worker;
+use super::pace::LARGEST_BATCH;
 use super::send::{is_alarm, on_behalf_of};
 use super::settle::{self, Fate};
 use super::sql::{STATE, atomically, by_index, now, prefer_indexes, skip_locked};
@@ -102,7 +103,7 @@ fn hand_over(
                     .as_deref()
                     .is_none_or(|key| !stuck.contains(key) && (keeps_order || keys.insert(key.to_owned())))
         };
-        let part = &rest[..rest.iter().take_while(is_free).count()];
+        let part = &rest[..rest.iter().take(LARGEST_BATCH).take_while(is_free).count()];
         if part.is_empty() {
             answers.push(None);
             continue;

@@ -191,3 +191,50 @@ fn a_channel_whose_searches_have_become_slow_still_turns_idle() {
         rig.assert_done_once(2500);
     });
 }
+
+#[test]
+fn on_sqlite_many_keys_share_a_commit_and_keep_their_order() {
+    const KEYS: usize = 300;
+    let test = TestDb::sqlite();
+    let mut rig = Rig::new(&test, no_retries());
+    rig.send((0..12_000).map(|number| keyed(&number.to_string(), &(number % KEYS).to_string())));
+    let (mut ran, mut longest_part) = (vec![Vec::new(); KEYS], 0);
+    let mut consumer = InOrder(|items: &[Item]| {
+        longest_part = longest_part.max(items.len());
+        let mut answers = Vec::new();
+        for number in items.iter().map(|item| item.payload.parse::<usize>().unwrap()) {
+            ran[number % KEYS].push(number);
+            if number == 3000 {
+                answers.push(Disposition::Failed(Error::fatal("refused")));
+                break;
+            }
+            answers.push(Disposition::Done);
+        }
+        answers
+    });
+    let (mut drain, mut largest_commit) = (Drain::new(rig.channel.clone()), 0);
+    until_idle(|| {
+        let step = drain.step(&mut rig.db, &mut consumer, &GO_ON).unwrap();
+        largest_commit = largest_commit.max(step.done);
+        step
+    });
+    assert!(largest_commit > 1000, "{largest_commit}");
+    assert_eq!(longest_part, 1000);
+    for (key, numbers) in ran.iter().enumerate() {
+        let end = if key == 0 { 3001 } else { 12_000 };
+        assert_eq!(*numbers, Vec::from_iter((key..end).step_by(KEYS)));
+    }
+}
+
+/// Stops at a failure itself, and so is given several items of a key at once.
+struct InOrder<F>(F);
+
+impl<F: FnMut(&[Item]) -> Vec<Disposition>> Consumer for InOrder<F> {
+    fn handle(&mut self, _: &mut Db, items: &[Item]) -> Result<Vec<Disposition>> {
+        Ok(self.0(items))
+    }
+
+    fn keeps_order(&self) -> bool {
+        true
+    }
+}
