@@ -94,7 +94,9 @@ impl Pace {
         self.seen += used;
         let fitting = (used as f64 * BATCH_TIME.div_duration_f64(took.max(Duration::from_micros(1)))) as usize;
         let grown = if used < found { 2 * used } else { self.growth * self.size };
-        let largest = if self.is_scattered { LARGEST_SCATTERED_BATCH } else { LARGEST_BATCH };
+        // An item that killed this worker's forerunner can be a whole such batch from the front.
+        let is_past_suspects = self.seen >= LARGEST_SCATTERED_BATCH;
+        let largest = if self.is_scattered && is_past_suspects { LARGEST_SCATTERED_BATCH } else { LARGEST_BATCH };
         self.size = grown.min(fitting).clamp(1, largest);
     }
 

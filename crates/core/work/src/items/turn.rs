@@ -94,6 +94,7 @@ fn hand_over(
     stop: &AtomicBool,
 ) -> Result<Vec<Option<Disposition>>> {
     let (started, mut answers, mut stuck) = (Instant::now(), Vec::with_capacity(items.len()), HashSet::new());
+    let mut undone = 0;
     while let rest @ [first, ..] = &items[answers.len()..] {
         let (mut keys, keeps_order) = (HashSet::new(), consumer.keeps_order());
         let is_free = |item: &&Item| {
@@ -120,9 +121,12 @@ fn hand_over(
                 Disposition::Failed(error) if is_circumstance(error) => return Err(error.clone()),
                 _ => stuck.extend(item.ordering_key.as_deref()),
             }
+            undone += usize::from(!matches!(answer, Disposition::Done));
             answers.push(Some(answer));
         }
-        if !is_whole || started.elapsed() > BATCH_TIME || stop.load(Ordering::Relaxed) {
+        // Errors can be long, and all are kept until the commit.
+        let is_full = undone >= LARGEST_BATCH;
+        if !is_whole || is_full || started.elapsed() > BATCH_TIME || stop.load(Ordering::Relaxed) {
             break;
         }
     }

@@ -107,6 +107,13 @@ impl<'a> Rig<'a> {
         }
     }
 
+    /// Those of a new drain that found work.
+    fn steps(&mut self, consumer: &mut dyn Consumer) -> Vec<Step> {
+        let mut drain = Drain::new(self.channel.clone());
+        let steps = std::iter::repeat_with(|| drain.step(&mut self.db, consumer, &GO_ON).unwrap());
+        steps.take_while(|step| step.more).collect()
+    }
+
     fn done(&self) -> Vec<String> {
         self.test.column("SELECT payload FROM done ORDER BY id")
     }

@@ -212,18 +212,29 @@ fn on_sqlite_many_keys_share_a_commit_and_keep_their_order() {
         }
         answers
     });
-    let (mut drain, mut largest_commit) = (Drain::new(rig.channel.clone()), 0);
-    until_idle(|| {
-        let step = drain.step(&mut rig.db, &mut consumer, &GO_ON).unwrap();
-        largest_commit = largest_commit.max(step.done);
-        step
-    });
-    assert!(largest_commit > 1000, "{largest_commit}");
+    let commits = Vec::from_iter(rig.steps(&mut consumer).iter().map(|step| step.done));
+    let first_large = commits.iter().position(|done| *done > 1000).unwrap();
+    assert!(commits[..first_large].iter().sum::<usize>() > 7900, "a new worker is careful: {commits:?}");
     assert_eq!(longest_part, 1000);
     for (key, numbers) in ran.iter().enumerate() {
         let end = if key == 0 { 3001 } else { 12_000 };
         assert_eq!(*numbers, Vec::from_iter((key..end).step_by(KEYS)));
     }
+}
+
+#[test]
+fn a_large_batch_ends_once_many_of_its_items_have_failed() {
+    let test = TestDb::sqlite();
+    let mut rig = Rig::new(&test, no_retries());
+    rig.send((0..14_000).map(|number| keyed(&number.to_string(), &number.to_string())));
+    let answer = |item: &Item| match item.payload.parse::<usize>().unwrap() {
+        ..9000 => Disposition::Done,
+        _ => Disposition::Failed(Error::fatal("refused")),
+    };
+    let steps = rig.steps(&mut batches(|_, items| Ok(items.iter().map(answer).collect())));
+    let failures = Vec::from_iter(steps.iter().map(|step| step.setbacks.len()));
+    assert_eq!(failures.iter().sum::<usize>(), 5000);
+    assert!(failures.iter().all(|count| *count < 2000), "{failures:?}");
 }
 
 /// Stops at a failure itself, and so is given several items of a key at once.
